@@ -1,0 +1,126 @@
+import { composer } from "../lib/composer.js";
+import { $, setText } from "../lib/dom.js";
+import { device } from "../lib/storage.js";
+import { Transcript } from "../lib/transcript.js";
+import { Chat } from "./chat.js";
+import { markup } from "./markup.js";
+import { openMenu } from "./menu.js";
+
+const NOTICES = {
+  online: "",
+  connecting: "Connecting…",
+  offline: "You are offline. Messages will be sent when you are back.",
+  unreachable: "Cannot connect to the coach. Still trying.",
+  erased: "Your chat has been deleted.",
+  forgotten: "This device has forgotten your chat.",
+  gone: "That chat no longer exists.",
+  elsewhere: "That chat was closed in another tab.",
+};
+
+document.body.innerHTML = markup;
+if (!device.works())
+  $("key").textContent = "This browser blocks storage, so you cannot resume after this visit.";
+
+/** @type {Chat | undefined} */
+let chat;
+/** @type {Ending | undefined} */
+let ending;
+
+const draft = composer($("composer"), say);
+const transcript = new Transcript($("transcript"), {
+  choose(text) {
+    say(text);
+    focus();
+  },
+  edit({ id, text }) {
+    chat?.outbox.remove(id);
+    draft.write(`${text}\n${draft.box.value}`.trim());
+    draft.box.focus();
+    draw();
+  },
+});
+
+/** @param {string} text */
+function say(text) {
+  transcript.follow();
+  chat?.say(text);
+}
+
+function focus() {
+  // On a touch screen, focusing the box would raise a keyboard over the reply.
+  const inChat = matchMedia("(pointer: coarse)").matches ? $("transcript") : draft.box;
+  (chat?.token ? inChat : $("welcome")).focus();
+}
+
+function draw() {
+  const started = !!chat?.token;
+  const moved = $("start").hidden !== started;
+  $("start").hidden = started;
+  $("transcript").hidden = $("composer").hidden = $("more").hidden = !started;
+  if (moved && document.hasFocus()) focus();
+
+  const sharing = chat?.research ? "Shared with researchers" : "Private chat";
+  setText($("mode"), `Coach bot · ${started && chat?.research !== undefined ? sharing : "Not medical care"}`);
+  const state = chat?.status ?? ending ?? "online";
+  setText($("status"), chat?.reason || NOTICES[state]);
+  $("banner").className = state;
+  $("retry").hidden = state !== "unreachable";
+
+  const outgoing = chat?.outbox.items ?? [];
+  const online = state === "online";
+  const choices = outgoing.length ? [] : chat?.messages.at(-1)?.choices;
+  transcript.update(outgoing, choices ?? [], online && !!chat?.unanswered.size, online);
+}
+
+/** @param {{ token?: string, research?: boolean }} how */
+function start(how) {
+  chat?.close();
+  chat = new Chat({ message: (message, fresh) => transcript.add(message, fresh), change: draw, end }, how);
+  chat.connection.open();
+}
+
+/** @param {Ending} [why] */
+function end(why) {
+  // Another tab may have begun a new chat already.
+  const token = device.get("token");
+  if (!token || token === chat?.token) for (const key of device.keys()) device.set(key);
+  chat?.close();
+  chat = undefined;
+  ending = why;
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  transcript.clear();
+  draft.write("");
+  draw();
+}
+
+/** Follows the stored token, which another tab may change. */
+function sync() {
+  const token = device.get("token");
+  if (token === chat?.token) return;
+  if (chat?.token) end("elsewhere");
+  if (token) start({ token });
+}
+
+$("private").onclick = () => start({ research: false });
+$("shared").onclick = () => start({ research: true });
+$("retry").onclick = () => chat?.connection.open();
+$("more").onclick = () => chat && openMenu(chat, () => end("forgotten"));
+addEventListener("storage", sync);
+addEventListener("pageshow", () => device.works() && sync());
+sync();
+if (!chat) end();
+
+if (parent !== window) {
+  // Any page may hear these, so they carry nothing.
+  const close = () => parent.postMessage("stagecoach:close", "*");
+  $("close").hidden = false;
+  $("close").onclick = close;
+  addEventListener("keydown", ({ key, isComposing }) => {
+    if (key === "Escape" && !isComposing && !document.querySelector("dialog[open]")) close();
+  });
+  addEventListener(
+    "message",
+    ({ source, data }) => source === parent && data === "stagecoach:open" && focus(),
+  );
+  parent.postMessage("stagecoach:ready", "*");
+}

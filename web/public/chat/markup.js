@@ -1,0 +1,58 @@
+/** @param {string} path */
+const icon = (path) => `<svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d="${path}"/></svg>`;
+
+const scene = `<svg class="scene" viewBox="0 0 400 130" preserveAspectRatio="xMidYMax slice" aria-hidden="true">
+<circle cx="290" cy="58" r="34" fill="var(--sun)"/>
+<path d="M0 66Q70 30 170 64T400 56V130H0" fill="var(--far)"/>
+<path d="M0 104Q140 96 240 74T400 84V130H0" fill="var(--near)"/>
+<path d="M96 130C150 106 276 108 262 95S240 78 290 66C256 78 270 82 286 92S240 112 200 130" fill="var(--paper)"/>
+<path d="M0 78Q70 74 130 130H0M400 100Q340 104 300 130H400" fill="#28594b"/></svg>`;
+
+/** Fixed markup: no message ever goes into it. */
+export const markup = `
+<aside><p>Change comes in stages.<br><i>Start where you are.</i></p>${scene}</aside>
+<div class="app">
+<header>
+  ${icon("M4 16h16M7 16a5 5 0 0 1 10 0M12 5v3M5 8l2 2m12-2-2 2")}
+  <div><h1>Stagecoach</h1><small id="mode" aria-live="polite"></small></div>
+  <button id="more" aria-label="Chat options" aria-haspopup="dialog">${icon("M5 7h14M5 12h14M5 17h14")}</button>
+  <button id="close" aria-label="Close chat" hidden>${icon("M6 6l12 12M18 6 6 18")}</button>
+</header>
+<main>
+<div id="banner"><p id="status" role="status"></p><button id="retry" class="pill">Try now</button></div>
+<section id="start">${scene}
+  <h2 id="welcome" tabindex="-1">Let’s talk it through.</h2>
+  <p>Weight, eating and activity, at your own pace.</p>
+  <ul>
+    <li><b>This is a bot, for adults.</b> It is not medical care, and no person is watching. In an emergency, call
+    your emergency number.
+    <li><b>What is stored.</b> Your messages and their automatic labels stay on the operator’s server until deleted.
+    <span id="key">This device keeps a key so that you can resume.</span>
+  </ul>
+  <div class="consent">
+    <button id="private"><b>Start a private chat</b> <small>Left out of research and its exports.</small></button>
+    <button id="shared"><b>Start a shared chat</b> <small>Researchers can read and export it. Withdrawing or deleting
+    cannot recall copies already exported.</small></button>
+  </div>
+  <small>You can change this choice later.</small>
+</section>
+<section id="transcript" aria-label="Conversation" tabindex="0"></section>
+<form id="composer">
+  <small id="count" role="status"></small>
+  <textarea rows="1" dir="auto" aria-label="Your message" aria-describedby="count" placeholder="Your message"
+  autocomplete="off" enterkeyhint="send"></textarea>
+  <button aria-label="Send">${icon("M12 19V5M6 11l6-6 6 6")}</button>
+</form>
+</main>
+<dialog id="menu" aria-label="Chat options">
+  <button id="share"></button>
+  <button id="download">Download this chat</button>
+  <button id="forget">Forget on this device</button>
+  <button id="erase" class="danger">Delete this chat</button>
+  <button>Close menu</button>
+</dialog>
+<dialog id="confirm" aria-labelledby="title" aria-describedby="text">
+  <h2 id="title"></h2><p id="text"></p><p id="problem" class="danger" role="alert"></p>
+  <button id="no" class="pill">Cancel</button> <button id="yes"></button>
+</dialog>
+</div>`;

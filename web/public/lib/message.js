@@ -1,0 +1,49 @@
+import { el } from "./dom.js";
+
+const SPEAKERS = { seeker: "You", coach: "Coach", helper: "Helper", system: "Notice" };
+
+/** @param {Story} story */
+const source = ({ origin }) =>
+  origin === "illustration" ? "An illustration, not a real person’s account" : "Shared by another person";
+
+/** @param {string} text */
+export const bubble = (text) =>
+  el(
+    "div",
+    "bubble",
+    ...text.split(/\n{2,}/).map((part) => Object.assign(el("p", "", part), { dir: "auto" })),
+  );
+
+/** @param {string} href @param {string} text */
+const link = (href, text) => Object.assign(el("a", "pill", text), { href, rel: "noreferrer" });
+
+/** @param {Helpline} helpline */
+function helplineRow({ name, phone, url }) {
+  const row = el("li", "", el("b", "", name));
+  if (phone) row.append(link(`tel:${phone.replace(/[^\d+]/g, "")}`, `Call ${phone}`));
+  if (url && /^https?:/.test(url)) {
+    row.append(Object.assign(link(url, url.replace(/^.*?\/\/(www\.)?|\/$/g, "")), { target: "_blank" }));
+  }
+  return row;
+}
+
+/** @param {Message} message */
+export function render({ role, text, story, after_story, helplines }) {
+  const item = el("li", role, el("span", "unseen", `${SPEAKERS[role]}: `), bubble(text));
+  if (story)
+    item.append(el("figure", "", el("blockquote", "", story.text), el("figcaption", "", source(story))));
+  if (after_story) item.append(bubble(after_story));
+  if (helplines?.length) item.append(el("ul", "helplines", ...helplines.map(helplineRow)));
+  return item;
+}
+
+/** A message as words, to speak or to save. @param {Message} message */
+export const plain = ({ role, text, story, after_story, helplines = [] }) =>
+  [
+    `${SPEAKERS[role]}: ${text}`,
+    story && `Story (${source(story)}): ${story.text}`,
+    after_story,
+    ...helplines.map(({ name, phone, url }) => [name, phone, url].filter(Boolean).join(", ")),
+  ]
+    .filter(Boolean)
+    .join("\n");
