@@ -1,11 +1,13 @@
 /** @param {string} path */
 const icon = (path) => `<svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d="${path}"/></svg>`;
 
+const cross = icon("M6 6l12 12M18 6 6 18");
+
 const scene = `<svg class="scene" viewBox="0 0 400 130" preserveAspectRatio="xMidYMax slice" aria-hidden="true">
 <circle cx="290" cy="58" r="34" fill="var(--sun)"/>
 <path d="M0 66Q70 30 170 64T400 56V130H0" fill="var(--far)"/>
 <path d="M0 104Q140 96 240 74T400 84V130H0" fill="var(--near)"/>
-<path d="M96 130C150 106 276 108 262 95S240 78 290 66C256 78 270 82 286 92S240 112 200 130" fill="var(--paper)"/>
+<path d="M96 130C150 106 276 108 262 95S240 78 290 66C256 78 270 82 286 92S240 112 200 130" fill="var(--road)"/>
 <path d="M0 78Q70 74 130 130H0M400 100Q340 104 300 130H400" fill="#28594b"/></svg>`;
 
 /** Fixed markup: no message ever goes into it. */
@@ -16,7 +18,7 @@ export const markup = `
   ${icon("M4 16h16M7 16a5 5 0 0 1 10 0M12 5v3M5 8l2 2m12-2-2 2")}
   <div><h1>Stagecoach</h1><small id="mode" aria-live="polite"></small></div>
   <button id="more" aria-label="Chat options" aria-haspopup="dialog">${icon("M5 7h14M5 12h14M5 17h14")}</button>
-  <button id="close" aria-label="Close chat" hidden>${icon("M6 6l12 12M18 6 6 18")}</button>
+  <button id="close" aria-label="Close chat" hidden>${cross}</button>
 </header>
 <main>
 <div id="banner"><p id="status" role="status"></p><button id="retry" class="pill">Try now</button></div>
@@ -45,14 +47,14 @@ export const markup = `
 </form>
 </main>
 <dialog id="menu" aria-label="Chat options">
-  <button id="share"></button>
-  <button id="download">Download this chat</button>
-  <button id="forget">Forget on this device</button>
-  <button id="erase" class="danger">Delete this chat</button>
-  <button>Close menu</button>
+  <button id="share">${icon("M2 12q10-13 20 0-10 13-20 0m10-2a2 2 0 1 0 .1 0")}<span id="sharing"></span></button>
+  <button id="download">${icon("M12 4v11m-5-5 5 5 5-5M5 20h14")}Download this chat</button>
+  <button id="forget">${icon("M10 4H5v16h5m0-8h10m-4-4 4 4-4 4")}Forget on this device</button>
+  <button id="erase" class="danger">${icon("M4 7h16M9 4h6M6 7l1 13h10l1-13")}Delete this chat</button>
+  <button>${cross}Close menu</button>
 </dialog>
 <dialog id="confirm" aria-labelledby="title" aria-describedby="text">
   <h2 id="title"></h2><p id="text"></p><p id="problem" class="danger" role="alert"></p>
-  <button id="no" class="pill">Cancel</button> <button id="yes"></button>
+  <div><button id="no" class="pill">Cancel</button><button id="yes"></button></div>
 </dialog>
 </div>`;

@@ -37,7 +37,7 @@ export function openMenu(chat, forget) {
   const menu = /** @type {HTMLDialogElement} */ ($("menu"));
   const research = !chat.research;
   const share = research ? "Share with researchers" : "Make this chat private";
-  $("share").textContent = share;
+  $("sharing").textContent = share;
   // Until they have loaded, the history and the choice are unknown.
   for (const id of ["share", "download"]) $(id).toggleAttribute("disabled", chat.seq < chat.horizon);
 
@@ -65,7 +65,7 @@ export function openMenu(chat, forget) {
     },
   };
   menu.onclick = ({ target }) => {
-    const { id } = /** @type {Element} */ (target);
+    const id = /** @type {Element} */ (target).closest("button:enabled")?.id ?? "";
     menu.close();
     if (id === "download") download(chat.messages);
     if (questions[id]) ask(questions[id]);

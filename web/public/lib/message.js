@@ -31,7 +31,7 @@ function helplineRow({ name, phone, url }) {
 export function render({ role, text, story, after_story, helplines }) {
   const item = el("li", role, el("span", "unseen", `${SPEAKERS[role]}: `), bubble(text));
   if (story)
-    item.append(el("figure", "", el("blockquote", "", story.text), el("figcaption", "", source(story))));
+    item.append(el("figure", "", el("figcaption", "", source(story)), el("blockquote", "", story.text)));
   if (after_story) item.append(bubble(after_story));
   if (helplines?.length) item.append(el("ul", "helplines", ...helplines.map(helplineRow)));
   return item;

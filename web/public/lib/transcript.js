@@ -11,6 +11,7 @@ export class Transcript {
   #news = Object.assign(el("div", "unseen"), { ariaLive: "polite" });
   #following = true;
   #shown = "";
+  #warned = new WeakSet();
   #actions;
 
   /** @param {HTMLElement} root @param {{ choose(text: string): void, edit(item: Outgoing): void }} actions */
@@ -23,7 +24,7 @@ export class Transcript {
     // Follow the chat unless the reader has scrolled back, and show a long reply from its start.
     let top = 0;
     const goal = () => {
-      const last = this.#outgoing.firstChild ? null : this.#log.lastChild;
+      const last = this.#outgoing.querySelector("li:not(.failed)") ? null : this.#log.lastChild;
       return Math.min(
         root.scrollHeight - root.clientHeight,
         last instanceof HTMLElement ? last.offsetTop : 1e9,
@@ -76,7 +77,10 @@ export class Transcript {
         button("Edit", () => this.#actions.edit(item)),
       );
     }
-    if (item.reason) note.role = "alert";
+    if (item.reason && !this.#warned.has(item)) {
+      this.#warned.add(item);
+      this.#announce(`Not sent. ${item.reason}`);
+    }
     return el("li", `seeker ${item.state}`, bubble(item.text), note);
   }
 
