@@ -1,0 +1,118 @@
+// The processes that the tests talk to. Each function gives `{ url, stop }`.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { eventually } from "./eventually.js";
+
+const BINARY =
+  process.env.STAGECOACH_BIN ?? fileURLToPath(new URL("../../../target/debug/stagecoach", import.meta.url));
+
+/** The full path of the first of these programs that is installed. */
+export function program(...names) {
+  const folders = [...process.env.PATH.split(delimiter), "/usr/sbin"];
+  const found = names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+  if (!found) throw new Error(`${names[0]} is not on PATH; the browser tests need it`);
+  return found;
+}
+
+function stopper(child, folder) {
+  const exited = once(child, "exit");
+  const kill = () => child.kill();
+  process.once("exit", kill);
+  return async () => {
+    process.off("exit", kill);
+    kill();
+    await exited;
+    await rm(folder, { recursive: true, force: true });
+  };
+}
+
+/** The real server, with an empty store. */
+export async function stagecoach() {
+  if (!existsSync(BINARY)) throw new Error(`${BINARY} is missing; run cargo build, or set STAGECOACH_BIN`);
+  const data = await mkdtemp(join(tmpdir(), "stagecoach-"));
+  const child = spawn(BINARY, ["serve", "--listen", "127.0.0.1:0", "--data", data, "--no-rate-limit"]);
+  const stop = stopper(child, data);
+  let log = "";
+  child.stderr.on("data", (chunk) => {
+    log += chunk;
+  });
+  for await (const line of createInterface(child.stdout)) {
+    const url = line.match(/http:\/\/127\.0\.0\.1:\d+\//)?.[0];
+    if (url) return { url, stop };
+  }
+  await stop();
+  throw new Error(`the server stopped before it was ready:\n${log}`);
+}
+
+async function listen(handler) {
+  const server = createServer(handler).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const stop = () => new Promise((done) => server.close(done).closeAllConnections());
+  return { port: server.address().port, stop };
+}
+
+/** Another site that embeds the widget, with hostile styles and the strictest policy that allows it. */
+export async function hostSite(widget) {
+  const { origin } = new URL(widget);
+  const { port, stop } = await listen((request, response) => {
+    if (request.url === "/site.css") {
+      response.setHeader("content-type", "text/css");
+      return response.end("* { font-size: 40px !important; color: #402 !important; letter-spacing: 2px }");
+    }
+    response.setHeader("content-type", "text/html");
+    response.setHeader(
+      "content-security-policy",
+      `default-src 'none'; style-src 'self'; script-src ${origin}; frame-src ${origin}; ` +
+        "require-trusted-types-for 'script'",
+    );
+    response.end(`<!doctype html><html lang="en"><title>A clinic</title>
+      <meta name="viewport" content="width=device-width"><link rel="stylesheet" href="site.css">
+      <script src="${widget}embed.js"></script>
+      <main><h1>A clinic</h1><a href="#hours">Opening hours</a></main>`);
+  });
+  return { url: `http://localhost:${port}/`, stop };
+}
+
+/** nginx, with the server under /coach/, and under /plain/ without the websocket upgrade. */
+export async function nginx(upstream) {
+  const { port, stop: release } = await listen();
+  await release();
+  const folder = await mkdtemp(join(tmpdir(), "stagecoach-nginx-"));
+  const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
+  await writeFile(
+    join(folder, "nginx.conf"),
+    `daemon off; master_process off; pid nginx.pid; events {}
+    http {
+      access_log off;
+      ${temporary.map((name) => `${name}_temp_path ${name};`).join(" ")}
+      server {
+        listen 127.0.0.1:${port};
+        location /coach/ {
+          proxy_pass ${upstream};
+          proxy_http_version 1.1;
+          proxy_set_header Host $http_host;
+          proxy_set_header Upgrade $http_upgrade;
+          proxy_set_header Connection "upgrade";
+        }
+        location /plain/ {
+          proxy_pass ${upstream};
+          proxy_set_header Host $http_host;
+        }
+      }
+    }`,
+  );
+  const child = spawn(program("nginx"), ["-p", folder, "-c", "nginx.conf", "-e", "stderr"], {
+    stdio: ["ignore", "ignore", "inherit"],
+  });
+  const url = `http://127.0.0.1:${port}/`;
+  const stop = stopper(child, folder);
+  await eventually(() => fetch(`${url}coach/healthz`));
+  return { url, stop };
+}
