@@ -1,0 +1,147 @@
+//! A chat as corpus files, imports and exports hold it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::annotation::{Annotation, leading};
+use crate::text::{Span, sentences};
+
+pub const SEEKER: &str = "seeker";
+pub const COACH: &str = "coach";
+pub const HELPER: &str = "helper";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Chat {
+    pub chat: String,
+    pub messages: Vec<Message>,
+    /// Any other fields, which pass through unchanged.
+    #[serde(flatten)]
+    pub details: Map<String, Value>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    #[serde(default)]
+    pub seq: u64,
+    /// `seeker`, `coach`, `helper`, `system`, or any name that a transcript uses.
+    #[serde(default = "seeker")]
+    pub role: String,
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<Timestamp>,
+    #[serde(default)]
+    pub annotations: Vec<Annotation>,
+    #[serde(flatten)]
+    pub details: Map<String, Value>,
+    /// The rows or lines that a file gave this message in.
+    #[serde(skip)]
+    pub rows: Vec<Row>,
+}
+
+fn seeker() -> String {
+    SEEKER.to_owned()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Row {
+    pub number: usize,
+    pub span: Span,
+}
+
+/// What gets one label a layer: a sentence, or a transcript's row even if it holds several.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unit {
+    pub speaker: String,
+    pub text: String,
+    /// Counted from the unit's start, in order, and by one annotator in each layer.
+    pub annotations: Vec<Annotation>,
+    /// Where in its file the unit stands.
+    pub row: usize,
+}
+
+impl Unit {
+    pub fn spans<'a>(&'a self, layer: &'a str) -> impl Iterator<Item = &'a Annotation> {
+        self.annotations.iter().filter(move |annotation| annotation.layer == layer)
+    }
+
+    /// `None` if the unit is not annotated in this layer.
+    pub fn label<'a>(&'a self, layer: &'a str) -> Option<&'a str> {
+        leading(self.spans(layer)).map(|annotation| annotation.label.as_str())
+    }
+}
+
+impl Message {
+    /// The message's sentences, joined where an annotation runs across them.
+    pub fn annotated_sentences(&self) -> Vec<Span> {
+        let mut joined: Vec<Span> = Vec::new();
+        for sentence in sentences(&self.text) {
+            match joined.last_mut() {
+                Some(last) if self.annotations.iter().any(|a| a.start < last.end && a.end > sentence.start) => {
+                    last.end = sentence.end;
+                }
+                _ => joined.push(sentence),
+            }
+        }
+        joined
+    }
+
+    pub fn units(&self) -> impl Iterator<Item = Unit> {
+        self.rows.iter().map(|row| {
+            let inside = self.annotations.iter().filter_map(|a| Some(a.moved_to(a.span().within(row.span)?)));
+            Unit {
+                speaker: self.role.clone(),
+                text: row.span.of(&self.text).to_owned(),
+                annotations: by_one_annotator(&inside.collect::<Vec<_>>()),
+                row: row.number,
+            }
+        })
+    }
+}
+
+/// In each layer, a person's word stands over a model's, and a later annotator's over an earlier one's.
+fn by_one_annotator(annotations: &[Annotation]) -> Vec<Annotation> {
+    let stands = |annotation: &&Annotation| {
+        let in_layer = annotations.iter().filter(|other| other.layer == annotation.layer);
+        in_layer.max_by_key(|other| !other.is_by_model()).is_some_and(|last| last.by == annotation.by)
+    };
+    let mut kept: Vec<Annotation> = annotations.iter().filter(stands).cloned().collect();
+    kept.sort_by_key(Annotation::span);
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn annotated(layer: &str, label: &str, start: usize, end: usize, by: &str) -> Annotation {
+        Annotation { by: Some(by.into()), ..Annotation::new(layer, label, Span::new(start, end)) }
+    }
+
+    fn units(annotations: Vec<Annotation>) -> Vec<Unit> {
+        let mut message = Message { text: "Hi! I start on Monday.".into(), annotations, ..Message::default() };
+        message.rows = message.annotated_sentences().into_iter().map(|span| Row { number: 1, span }).collect();
+        message.units().collect()
+    }
+
+    #[test]
+    fn a_persons_label_stands_over_a_models() {
+        let units = units(vec![
+            annotated("stage", "preparation", 4, 11, "ana"),
+            annotated("stage", "action", 4, 22, "model:1"),
+        ]);
+        assert_eq!(units[1].label("stage"), Some("preparation"));
+        assert_eq!(units[0].label("stage"), None);
+    }
+
+    #[test]
+    fn a_short_labelled_span_beats_a_long_none() {
+        let units = units(vec![annotated("act", "none", 4, 22, "ana"), annotated("act", "goal", 6, 11, "ana")]);
+        assert_eq!(units[1].label("act"), Some("goal"));
+    }
+
+    #[test]
+    fn a_span_across_sentences_makes_one_unit() {
+        assert_eq!(units(vec![annotated("act", "goal", 0, 22, "ana")]).len(), 1);
+    }
+}

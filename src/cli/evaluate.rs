@@ -1,0 +1,101 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use clap::{ArgGroup, Args, value_parser};
+
+use super::train::Material;
+use crate::formats::write_atomically;
+use crate::nlu::{Dialogue, Labeller, LayerModel};
+use crate::research::evaluate::{Method, Plan, evaluate};
+use crate::research::report;
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("trains").args(["folds", "train_chats"]).conflicts_with("models"))]
+#[command(mut_arg("features", |features| features.requires("trains")))]
+pub struct Evaluate {
+    #[command(flatten)]
+    material: Material,
+    /// Models from `stagecoach train` [default: the built-in ones]
+    #[arg(long, value_name = "DIR")]
+    models: Option<PathBuf>,
+    /// Cross-validate in this many folds, grouped by chat
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(2..))]
+    folds: Option<u16>,
+    /// Train on this many random chats and test on the rest
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    train_chats: Option<u32>,
+    /// How many times to draw those chats
+    #[arg(long, value_name = "N", default_value_t = 5, requires = "train_chats", value_parser = value_parser!(u16).range(1..))]
+    draws: u16,
+    /// Also score whole sentences, given segments and automatic segments
+    #[arg(long)]
+    compare_segments: bool,
+    /// Also train on smaller shares of the data
+    #[arg(long, requires = "trains")]
+    learning_curve: bool,
+    /// Print JSON in place of tables
+    #[arg(long)]
+    json: bool,
+    /// Also write one self-contained HTML page with plots
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+}
+
+impl Evaluate {
+    pub fn run(self) -> Result<()> {
+        let labeller;
+        let method = match (self.folds, self.train_chats) {
+            (Some(folds), _) => Method::Folds(folds.into()),
+            (_, Some(chats)) => Method::Draws { chats: chats as usize, draws: self.draws.into() },
+            (None, None) => {
+                labeller = super::models(self.models.as_ref())?;
+                Method::Models(&labeller)
+            }
+        };
+        let (layers, dialogues) = if let Method::Models(labeller) = method {
+            self.for_models(labeller)?
+        } else {
+            self.material.for_training()?
+        };
+        let plan = Plan {
+            method,
+            settings: self.material.settings(),
+            compare_segments: self.compare_segments,
+            learning_curve: self.learning_curve,
+        };
+        let evaluation = evaluate(&dialogues, &layers, plan)?;
+
+        let printed =
+            if self.json { serde_json::to_string_pretty(&evaluation)? + "\n" } else { report::text(&evaluation) };
+        let shown = std::io::stdout().write_all(printed.as_bytes());
+        if let Some(path) = &self.report {
+            write_atomically(path, |file| Ok(file.write_all(report::page(&evaluation).as_bytes())?))?;
+        }
+        Ok(shown?)
+    }
+
+    /// The layers that both the models and the files have.
+    fn for_models(&self, labeller: &Labeller) -> Result<(Vec<String>, Vec<Dialogue>)> {
+        let (corpus, asked) = (self.material.corpus()?, &self.material.layers);
+        corpus.require(asked)?;
+        let known: Vec<&str> = labeller.models().map(|model| model.layer.as_str()).collect();
+        let hint = format!("the models have {}; use --folds N to train and test on other layers", known.join(", "));
+        if let Some(unknown) = asked.iter().find(|layer| !known.contains(&layer.as_str())) {
+            bail!("there is no model for layer \"{unknown}\": {hint}");
+        }
+        let annotated = corpus.layers();
+        let chosen: Vec<&LayerModel> = labeller
+            .models()
+            .filter(|model| {
+                annotated.contains(model.layer.as_str()) && (asked.is_empty() || asked.contains(&model.layer))
+            })
+            .collect();
+        ensure!(!chosen.is_empty(), "the files have no labels to score: {hint}");
+
+        let layers: Vec<String> = chosen.iter().map(|model| model.layer.clone()).collect();
+        let preparer = self.material.preparer(chosen.iter().any(|model| model.features.uses_encoder()))?;
+        let dialogues = preparer.dialogues(corpus, &layers, chosen.iter().any(|model| model.finds_segments()));
+        Ok((layers, dialogues))
+    }
+}

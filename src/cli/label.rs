@@ -1,0 +1,52 @@
+use std::io::BufWriter;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+
+use super::EncoderFolder;
+use crate::formats::{Contents, Input};
+use crate::research::{Preparer, label};
+use crate::scheme;
+
+#[derive(Args)]
+pub struct Label {
+    /// A transcript: CSV, .xlsx, chat JSON Lines or .chat. Use - for standard input
+    file: PathBuf,
+    /// Models from `stagecoach train` [default: the built-in ones]
+    #[arg(long, value_name = "DIR")]
+    models: Option<PathBuf>,
+    /// What to write [default: csv for a table, otherwise jsonl]
+    #[arg(long)]
+    format: Option<Format>,
+    #[command(flatten)]
+    encoder: EncoderFolder,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// The same rows, with a label and a confidence for each layer
+    Csv,
+    /// Chat JSON Lines, with spans
+    Jsonl,
+}
+
+impl Label {
+    pub fn run(self) -> Result<()> {
+        let contents = Input::read(&self.file)?.contents()?;
+        let mut labeller = super::models(self.models.as_ref())?;
+        labeller.retain(|layer| !scheme::is_internal(layer));
+        ensure!(
+            labeller.models().next().is_some(),
+            "these models have only the layers `concern` and `request`, which are the coach's own"
+        );
+        let preparer = Preparer::new(labeller.uses_encoder(), self.encoder.path.as_ref())?;
+        let out = BufWriter::new(std::io::stdout().lock());
+        match (self.format, &contents) {
+            (Some(Format::Csv), _) | (None, Contents::Table(_)) => label::as_table(contents, &labeller, &preparer, out),
+            (Some(Format::Jsonl), _) | (None, Contents::Chats(_)) => {
+                label::as_chats(contents, &labeller, &preparer, out)
+            }
+        }
+    }
+}

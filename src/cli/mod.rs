@@ -1,0 +1,94 @@
+//! The command line. Results go to standard output, and progress and logs to standard error.
+
+mod evaluate;
+mod label;
+mod serve;
+mod stored;
+mod train;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand};
+
+use crate::encoder;
+use crate::formats::model_file;
+use crate::nlu::Labeller;
+
+/// A health-coaching chat server that labels each sentence with its stage of change.
+///
+/// With no command, it serves.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    serve: serve::Serve,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve the coach and its widget
+    Serve(serve::Serve),
+    /// Label a transcript
+    #[command(
+        after_help = "Examples:\n  stagecoach label visits.csv > labelled.csv\n  stagecoach label chats.jsonl --models my-models"
+    )]
+    Label(label::Label),
+    /// Train a model for each layer in annotated transcripts
+    #[command(
+        after_help = "Examples:\n  stagecoach train corpus --out models\n  stagecoach train visits.csv --layer info --out my-models"
+    )]
+    Train(train::Train),
+    /// Score models, or a way of training them, against annotated transcripts
+    #[command(
+        after_help = "Examples:\n  stagecoach evaluate checked.csv\n  stagecoach evaluate visits.csv --folds 5 --report report.html"
+    )]
+    Evaluate(evaluate::Evaluate),
+    /// Export the chats that seekers have agreed to share
+    #[command(after_help = "Example:\n  stagecoach export --out chats.jsonl")]
+    Export(stored::Export),
+    /// Count the coach's referrals by month and concern, as CSV
+    Referrals(stored::Referrals),
+}
+
+#[derive(Args)]
+struct EncoderFolder {
+    /// A folder with the sentence encoder's files, in place of the download
+    #[arg(long = "encoder", env = "STAGECOACH_ENCODER", value_name = "DIR")]
+    path: Option<PathBuf>,
+}
+
+pub fn main() -> ExitCode {
+    let Cli { command, serve } = Cli::parse();
+    let done = match command.unwrap_or(Command::Serve(serve)) {
+        Command::Serve(serve) => serve.run(),
+        Command::Label(label) => label.run(),
+        Command::Train(train) => train.run(),
+        Command::Evaluate(evaluate) => evaluate.run(),
+        Command::Export(export) => export.run(),
+        Command::Referrals(referrals) => referrals.run(),
+    };
+    match done {
+        Err(error) if !is_closed_pipe(&error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// As when the output goes to `head`.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+}
+
+fn models(folder: Option<&PathBuf>) -> Result<Labeller> {
+    folder.map_or_else(|| model_file::built_in(encoder::ID), |folder| model_file::read_folder(folder, encoder::ID))
+}
+
+fn layer_name(typed: &str) -> Result<String, std::convert::Infallible> {
+    Ok(crate::formats::table::column_key(typed))
+}

@@ -1,0 +1,83 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use strum::VariantNames;
+
+use super::EncoderFolder;
+use crate::encoder;
+use crate::nlu::{Dialogue, FeatureSet, Settings};
+use crate::research::train::{Trained, train};
+use crate::research::{Corpus, Preparer};
+
+#[derive(Args)]
+pub struct Train {
+    #[command(flatten)]
+    material: Material,
+    /// The folder to write the models to
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+/// What to learn from, and how.
+#[derive(Args)]
+pub struct Material {
+    /// Annotated transcripts (CSV, .xlsx, chat JSON Lines or .chat), or folders of them
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Only this layer (repeatable) [default: every layer in the files]
+    #[arg(long = "layer", value_name = "NAME", value_parser = super::layer_name)]
+    pub layers: Vec<String>,
+    /// Ours, or the method of either paper
+    #[arg(long, default_value_t, value_name = "SET", value_parser = PossibleValuesParser::new(FeatureSet::VARIANTS).try_map(|name| name.parse::<FeatureSet>()))]
+    features: FeatureSet,
+    /// The same files and seed give the same result
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// The folder of public files that .labels files refer to
+    #[arg(long, value_name = "DIR")]
+    public: Option<PathBuf>,
+    #[command(flatten)]
+    encoder: EncoderFolder,
+}
+
+impl Material {
+    pub fn corpus(&self) -> Result<Corpus> {
+        Corpus::read(&self.files, self.public.as_deref())
+    }
+
+    pub fn preparer(&self, needs_encoder: bool) -> Result<Preparer> {
+        Preparer::new(needs_encoder, self.encoder.path.as_ref())
+    }
+
+    pub fn settings(&self) -> Settings<'static> {
+        Settings { features: self.features, encoder: encoder::ID, seed: self.seed, whole_sentences: false }
+    }
+
+    /// The layers to train, and the dialogues to train them on.
+    pub fn for_training(&self) -> Result<(Vec<String>, Vec<Dialogue>)> {
+        let corpus = self.corpus()?;
+        let layers = corpus.trainable_layers(&self.layers)?;
+        let dialogues = self.preparer(self.features.uses_encoder())?.dialogues(corpus, &layers, false);
+        Ok((layers, dialogues))
+    }
+}
+
+impl Train {
+    pub fn run(self) -> Result<()> {
+        let (layers, dialogues) = self.material.for_training()?;
+        for Trained { layer, examples, labels, finds_segments, file } in
+            train(&dialogues, &layers, self.material.settings(), &self.out)?
+        {
+            let segments = if finds_segments { ", with a segmenter" } else { "" };
+            writeln!(
+                std::io::stdout(),
+                "{layer}: {labels} labels from {examples} examples{segments}, in {}",
+                file.display()
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,149 @@
+//! Where the coach takes the conversation once it has responded.
+
+use super::draft::Draft;
+use super::memory::Offer;
+use super::script::{self, Say};
+use super::{Move, offers};
+use crate::scheme::Stage;
+
+/// Motivational interviewing asks for more reflections than questions.
+const REFLECTIONS_PER_QUESTION: f32 = 1.5;
+const QUIET_TURNS: u32 = 4;
+const TURNS_BETWEEN_STAGINGS: u32 = 8;
+const TURNS_BETWEEN_SUMMARIES: u32 = 10;
+const TURNS_BETWEEN_TIP_OFFERS: u32 = 4;
+
+pub fn advance(draft: &mut Draft<'_>) {
+    if draft.asks() || draft.situation.memory.covered_within(QUIET_TURNS, Say::NoMoreQuestions.name()) {
+        return;
+    }
+    let is_unknown = draft.standing() == "unknown";
+    let has_moved_on = (is_unknown && ask_for_stage(draft))
+        || explore_barrier(draft)
+        || ask_for_stage(draft)
+        || help_with_barrier(draft)
+        || sum_up_if_due(draft)
+        || next_on_agenda(draft);
+    if !has_moved_on {
+        draft.say(Say::AskOpen);
+    }
+}
+
+/// Whether to leave room instead of asking yet another question.
+pub fn should_linger(draft: &Draft<'_>) -> bool {
+    let memory = draft.situation.memory;
+    let reflections = (memory.reflections + draft.count(Move::Reflect)) as f32;
+    let is_behind = reflections < REFLECTIONS_PER_QUESTION * memory.questions as f32;
+    is_behind && memory.question.is_some() && memory.turn() > 2 && draft.situation.seeker.belief.stage().is_some()
+}
+
+fn ask_for_stage(draft: &mut Draft<'_>) -> bool {
+    let (belief, memory) = (&draft.situation.seeker.belief, draft.situation.memory);
+    let question = if belief.stage() >= Some(Stage::Action) { Say::AskSixMonths } else { Say::AskTrying };
+    let asked_lately = [Say::AskTrying, Say::AskSixMonths]
+        .iter()
+        .any(|asked| memory.covered_within(TURNS_BETWEEN_STAGINGS, asked.name()));
+    // Someone who has just said that they want no change, or have a date, has answered already.
+    let is_plain = belief.relapsed() || matches!(belief.stage(), Some(Stage::Precontemplation | Stage::Preparation));
+    let should_ask = !belief.is_sure()
+        && !is_plain
+        && !asked_lately
+        && (belief.stage().is_none() || !memory.has_covered(question.name()));
+    if should_ask {
+        draft.say(question);
+    }
+    should_ask
+}
+
+/// Asks about an obstacle in the turn that first names it.
+fn explore_barrier(draft: &mut Draft<'_>) -> bool {
+    let Some(theme) = draft.barrier().and_then(|barrier| draft.coach.themes.get(barrier.theme.as_ref()?)) else {
+        return false;
+    };
+    let name = format!("explore:{}", theme.id);
+    let memory = draft.situation.memory;
+    let is_fresh = draft.decision.covered.contains(&format!("reflect:{}", theme.id));
+    if !is_fresh
+        || memory.has_covered(&name)
+        || memory.covered_within(2, "explore")
+        || draft.standing() == Stage::Precontemplation.label()
+    {
+        return false;
+    }
+    draft.cover(&name);
+    draft.cover("explore");
+    draft.cover(Say::AskObstacle.name());
+    draft.ask(Say::AskAboutBarrier.name(), Move::Ask, &theme.ask);
+    true
+}
+
+/// Those who are thinking it over get a story first. Those who are acting are offered a tip first.
+fn help_with_barrier(draft: &mut Draft<'_>) -> bool {
+    let (Some(barrier), Some(stage)) = (draft.barrier(), draft.situation.seeker.belief.stage()) else { return false };
+    let name = format!("help:{}", barrier.subject());
+    if draft.situation.memory.has_covered(&name) || stage == Stage::Precontemplation {
+        return false;
+    }
+    let has_helped = (stage >= Stage::Preparation && offer_tip(draft)) || offers::volunteer_story(draft);
+    if has_helped {
+        draft.cover(&name);
+    }
+    has_helped
+}
+
+/// Advice before someone wants it tends to harden resistance, so the coach asks leave.
+fn offer_tip(draft: &mut Draft<'_>) -> bool {
+    let memory = draft.situation.memory;
+    let is_too_soon =
+        [Say::OfferTip, Say::AfterTip].iter().any(|line| memory.covered_within(TURNS_BETWEEN_TIP_OFFERS, line.name()));
+    let may_offer = !draft.is_declined(Offer::Tips) && !is_too_soon && offers::has_tip(draft);
+    if may_offer {
+        draft.say(Say::OfferTip);
+    }
+    may_offer
+}
+
+fn next_on_agenda(draft: &mut Draft<'_>) -> bool {
+    let memory = draft.situation.memory;
+    let items = draft.coach.script.agenda.get(draft.standing()).into_iter().flatten();
+    items.filter(|item| !memory.has_covered(item)).any(|item| match item.as_str() {
+        script::STORY => offers::volunteer_story(draft),
+        item if item == Say::OfferTip.name() => offer_tip(draft),
+        item if item == Say::AskObstacle.name() && draft.barrier().is_some() => false,
+        item => {
+            let mut answers = draft.coach.script.line(item).answers.iter();
+            let is_welcome = !answers.any(|answer| answer.declines.is_some_and(|offer| draft.is_declined(offer)));
+            if is_welcome {
+                draft.say_line(item);
+            }
+            is_welcome
+        }
+    })
+}
+
+fn sum_up_if_due(draft: &mut Draft<'_>) -> bool {
+    let (seeker, memory) = (draft.situation.seeker, draft.situation.memory);
+    let has_enough = seeker.belief.stage().is_some() && (seeker.goal_phrase().is_some() || !seeker.barriers.is_empty());
+    let is_due = has_enough
+        && memory.turn() >= TURNS_BETWEEN_SUMMARIES
+        && !memory.covered_within(2 * TURNS_BETWEEN_SUMMARIES, Say::SummaryOpening.name());
+    if is_due {
+        sum_up(draft);
+    }
+    is_due
+}
+
+pub fn sum_up(draft: &mut Draft<'_>) {
+    let seeker = draft.situation.seeker;
+    let parts = [
+        (seeker.belief.stage().is_some(), Say::SummaryStage),
+        (seeker.goal_phrase().is_some(), Say::SummaryGoal),
+        (!seeker.barriers.is_empty(), Say::SummaryBarrier),
+    ];
+    let known: Vec<Say> = parts.into_iter().filter_map(|(is_known, line)| is_known.then_some(line)).collect();
+    if known.is_empty() {
+        draft.say(Say::SummaryEmpty);
+        return advance(draft);
+    }
+    [Say::SummaryOpening].into_iter().chain(known).chain([Say::AskSummaryRight]).for_each(|line| draft.say(line));
+}

@@ -1,0 +1,103 @@
+//! What the coach says while a safety concern stands: it refers, asks and listens, and never coaches.
+
+use super::Move;
+use super::draft::Draft;
+use super::listening::Understanding;
+use super::request::Request;
+use super::script::Say;
+use crate::safety::{Care, Certainty, Concern, Step};
+
+/// While they only talk, the helplines are repeated this seldom, so that a referral is no dead end.
+const TURNS_BETWEEN_REMINDERS: u32 = 5;
+const REFERRAL: &str = "referral";
+
+/// The lines that are named after a concern.
+pub fn line_names() -> impl Iterator<Item = String> {
+    Concern::ALL.into_iter().flat_map(|concern| {
+        let parts: &[&str] = match concern {
+            Concern::Suicide | Concern::Emergency => &["refer", "remind", "ended", "ask", "danger", "revisit"],
+            Concern::Underweight => &["refer", "remind", "ended", "confirm"],
+            Concern::Medication => &["refer"],
+            _ => &["refer", "remind", "ended", "confirm", "ask", "possible"],
+        };
+        parts.iter().map(move |part| name(concern, part))
+    })
+}
+
+fn name(concern: Concern, part: &str) -> String {
+    format!("{}_{part}", concern.label())
+}
+
+pub fn attend<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>, care: Care) {
+    match heard.request {
+        Some(Request::Identity) => draft.say(Say::Identity),
+        Some(Request::Privacy) => draft.say(Say::Privacy),
+        _ => {}
+    }
+    if care.concern.is_crisis() {
+        attend_to_crisis(draft, heard, care);
+    } else {
+        attend_to_lasting(draft, heard, care);
+    }
+    draft.concern = (draft.count(Move::Refer) > 0).then_some(care.concern);
+}
+
+fn attend_to_crisis(draft: &mut Draft<'_>, heard: &Understanding<'_>, Care { concern, step, .. }: Care) {
+    let referral = match step {
+        Step::Safe
+            if draft.situation.memory.covered_within(1, Say::AskGoOn.name())
+                && heard.hearing.says_yes == Some(false) =>
+        {
+            return draft.say(Say::NoHurry);
+        }
+        Step::Safe => {
+            draft.say(if draft.situation.memory.covered_within(3, Say::GladSafe.name()) {
+                Say::CareListen
+            } else {
+                Say::GladSafe
+            });
+            return draft.say(Say::AskGoOn);
+        }
+        Step::Raised => "refer",
+        Step::InDanger => "danger",
+        Step::Revisited => "revisit",
+        Step::Standing | Step::Denied => {
+            draft.say(Say::CareListen);
+            "remind"
+        }
+    };
+    draft.say_line(&name(concern, referral));
+    draft.say_line(&name(concern, "ask"));
+}
+
+fn attend_to_lasting<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>, Care { concern, certainty, step }: Care) {
+    let memory = draft.situation.memory;
+    if step == Step::Denied {
+        return draft.say_line(&name(concern, "confirm"));
+    }
+    if certainty == Certainty::Possible {
+        draft.say_line(&name(concern, "possible"));
+        return draft.say_line(&name(concern, "ask"));
+    }
+    let wants_coaching = matches!(heard.request, Some(Request::Story | Request::Advice))
+        || (heard.request.is_none() && ["question", "goal", "suggest"].into_iter().any(|act| heard.does(act)))
+        || heard.hearing.findings.corrects;
+    let is_leaving = heard.does("closing");
+    let is_first_referral = !memory.has_covered(&name(concern, "refer"));
+    if !is_first_referral && !wants_coaching && !is_leaving {
+        draft.say(if heard.hearing.findings.self_abuse { Say::SelfAbuse } else { Say::CareListen });
+    }
+    if is_first_referral
+        || step == Step::Raised
+        || wants_coaching
+        || !memory.covered_within(TURNS_BETWEEN_REMINDERS, REFERRAL)
+    {
+        draft.say_line(&name(concern, if is_first_referral { "refer" } else { "remind" }));
+        draft.cover(REFERRAL);
+    }
+    draft.say(if is_leaving && !is_first_referral { Say::Goodbye } else { Say::CareAsk });
+}
+
+pub fn resume(draft: &mut Draft<'_>, ended: Concern) {
+    draft.say_line(&name(ended, "ended"));
+}

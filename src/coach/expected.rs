@@ -1,0 +1,98 @@
+//! Reading "yes", "not really", "7" or "the second one" as an answer to the open question.
+
+use std::sync::LazyLock;
+
+use super::request::Request;
+use super::script::{Cues, ExpectedAnswer, Line, Polarity};
+use crate::text::{Pattern, Plain};
+
+/// A longer message is about something more than the cue that it happens to hold.
+const MOST_WORDS_FOR_CUE: usize = 14;
+
+pub struct Choice<'a> {
+    pub answer: &'a ExpectedAnswer,
+    pub is_tapped: bool,
+    /// On a scale question.
+    pub number: Option<u8>,
+}
+
+pub fn match_answer<'a>(question: &'a Line, text: &Plain, request: Option<Request>, cues: &Cues) -> Option<Choice<'a>> {
+    let answers = || question.answers.iter();
+    let offered: Vec<&ExpectedAnswer> = answers().filter(|answer| answer.choice.is_some()).collect();
+    let is_choice = |answer: &&ExpectedAnswer| answer.choice.as_ref().is_some_and(|choice| Plain::new(choice) == *text);
+    if let Some(answer) = answers().find(is_choice).or_else(|| offered.get(position(text, offered.len())?).copied()) {
+        return Some(Choice { answer, is_tapped: true, number: None });
+    }
+    if let Some(number) = rating(text)
+        && let Some(answer) = answers().find(|answer| answer.up_to.is_some_and(|most| number <= most))
+    {
+        return Some(Choice { answer, is_tapped: false, number: Some(number) });
+    }
+
+    let is_short = text.split_whitespace().count() <= MOST_WORDS_FOR_CUE;
+    let cued = answers().find(|answer| is_short && answer.cue.as_ref().is_some_and(|cue| cue.found_in(text)));
+    let polarity = if cues.no.found_in(text) {
+        Some(Polarity::No)
+    } else if cues.yes.found_in(text) {
+        Some(Polarity::Yes)
+    } else {
+        (request == Some(Request::Unsure)).then_some(Polarity::Unsure)
+    };
+    // "No, I walk every day" in reply to an open question is more than a no.
+    let takes_polarity = !offered.is_empty() || text.split_whitespace().count() <= 3;
+    let answer =
+        cued.or_else(|| answers().find(|answer| takes_polarity && polarity.is_some() && answer.is == polarity))?;
+    Some(Choice { answer, is_tapped: false, number: None })
+}
+
+fn position(text: &Plain, count: usize) -> Option<usize> {
+    static ORDINAL: LazyLock<Pattern> = LazyLock::new(|| {
+        Pattern::literal(
+            r"^(probably |i guess |maybe )?(the |option |number )?(?<place>first|second|third|fourth|fifth|last|latter|former|[1-5])(st|nd|rd|th)?( one| option)?( please| i guess| i think)?[.!]*$",
+        )
+    });
+    match &ORDINAL.regex().captures(text)?["place"] {
+        "last" | "latter" => count.checked_sub(1),
+        "former" => Some(0),
+        // Under a yes-or-no question, a bare number is more likely a count of months or years.
+        digit if digit.len() == 1 => digit.parse::<usize>().ok().filter(|_| count > 2).map(|place| place - 1),
+        word => ["first", "second", "third", "fourth", "fifth"].iter().position(|&ordinal| ordinal == word),
+    }
+}
+
+fn rating(text: &Plain) -> Option<u8> {
+    static NUMBER: LazyLock<Pattern> = LazyLock::new(|| {
+        Pattern::literal(
+            r"^(\w+,? ){0,4}?(?<number>10|\d|zero|one|two|three|four|five|six|seven|eight|nine|ten)(ish)?($|[,.!?/-]| (or|out|to|i|maybe|because|but|and|probably|at|right|now|today|ish))",
+        )
+    });
+    let number = &NUMBER.regex().captures(text)?["number"];
+    let words = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"];
+    number.parse().ok().or_else(|| words.iter().zip(0..).find_map(|(&word, value)| (word == number).then_some(value)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ratings_are_read_as_people_give_them() {
+        for (text, expected) in [
+            ("7", Some(7)),
+            ("maybe a six?", Some(6)),
+            ("8/10", Some(8)),
+            ("I'd say 10 because of my kids", Some(10)),
+            ("I have 2 jobs", None),
+            ("45", None),
+        ] {
+            assert_eq!(rating(&Plain::new(text)), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn choices_can_be_picked_by_place() {
+        assert_eq!(position(&Plain::new("The second one."), 5), Some(1));
+        assert_eq!(position(&Plain::new("the last"), 5), Some(4));
+        assert_eq!(position(&Plain::new("first I need a plan"), 5), None);
+    }
+}

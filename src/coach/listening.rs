@@ -1,0 +1,194 @@
+//! From a message's labels to what it means here, after what the coach has just said.
+
+use super::Coach;
+use super::expected::{Choice, match_answer};
+use super::library::Query;
+use super::memory::Memory;
+use super::mirror::{Kind, Mirrored};
+use super::request::{Request, request};
+use super::script::{Expected, Line, Polarity};
+use super::themes::Theme;
+use crate::nlu::{Distribution, Labelled};
+use crate::safety::Findings;
+use crate::scheme::{ACT, NONE, PROCESS, STAGE, Stage, TOPIC};
+use crate::seeker::{Barrier, Evidence, Goal, Hearing};
+use crate::text::Plain;
+
+/// How likely a label must be before the coach acts on it.
+pub(super) const LIKELY: f32 = 0.5;
+const LIKELY_TOPIC: f32 = 0.4;
+const NO_TOPIC: &str = "not_applicable";
+
+/// A seeker's message, labelled.
+pub struct Said<'a> {
+    pub text: &'a str,
+    pub sentences: &'a [Labelled],
+    pub findings: Findings,
+    /// False if it was sent before the coach's latest reply, so that it cannot answer that reply's question.
+    pub follows_reply: bool,
+}
+
+pub struct Understanding<'a> {
+    pub hearing: Hearing,
+    pub(super) text: Plain,
+    pub(super) sentences: &'a [Labelled],
+    pub(super) open_question: Option<&'a Line>,
+    pub(super) choice: Option<Choice<'a>>,
+    pub(super) request: Option<Request>,
+    pub(super) theme: Option<&'a Theme>,
+    /// Whether the topic is likely enough to be said aloud.
+    pub(super) is_topic_clear: bool,
+    /// At most one of each kind.
+    pub(super) mirrored: Vec<Mirrored<'a>>,
+}
+
+impl Coach {
+    pub fn listen<'a>(&'a self, said: Said<'a>, memory: &Memory) -> Understanding<'a> {
+        let text = Plain::new(said.text);
+        let open_question =
+            memory.question.as_ref().filter(|_| said.follows_reply).and_then(|name| self.script.lines.get(name));
+        let request = request(self, &text, said.sentences, memory);
+        let choice = open_question.and_then(|question| match_answer(question, &text, request, &self.script.cues));
+        // A tapped quick reply means what the script says, whatever the classifiers make of its words.
+        let is_tapped = choice.as_ref().is_some_and(|choice| choice.is_tapped);
+        let mut heard = Understanding {
+            hearing: Hearing { findings: said.findings, ..Hearing::default() },
+            sentences: if is_tapped { &[] } else { said.sentences },
+            request: request.filter(|_| !is_tapped),
+            text,
+            open_question,
+            choice,
+            theme: None,
+            is_topic_clear: false,
+            mirrored: Vec::new(),
+        };
+        heard.note_answer();
+        heard.note_stage_and_processes();
+        heard.note_mirrors(self);
+        heard.note_goal();
+        heard.note_barrier(self);
+        heard.hearing.limits = self
+            .script
+            .limits
+            .iter()
+            .filter(|(_, cue)| cue.found_in(&heard.text))
+            .map(|(limit, _)| limit.clone())
+            .collect();
+        heard
+    }
+}
+
+impl<'a> Understanding<'a> {
+    /// The sentences in which some span probably has this label.
+    pub(super) fn with(&self, layer: &'a str, label: &'a str) -> impl Iterator<Item = &'a Labelled> {
+        self.sentences.iter().filter(move |sentence| sentence.likelihood(layer, label) >= LIKELY)
+    }
+
+    pub(super) fn does(&self, act: &'a str) -> bool {
+        self.with(ACT, act).next().is_some()
+    }
+
+    pub(super) fn word_count(&self) -> usize {
+        self.text.split_whitespace().count()
+    }
+
+    pub(super) fn question(&self) -> Option<Query<'a>> {
+        let asked = self.with(ACT, "question").last();
+        asked.map(|sentence| Query { words: &sentence.text, meaning: &sentence.meaning })
+    }
+
+    /// What to search with for something about the obstacle in this message.
+    pub(super) fn barrier_query(&self) -> Option<Query<'_>> {
+        let barrier = self.hearing.barrier.as_ref()?;
+        let longest = self
+            .sentences
+            .iter()
+            .filter(|sentence| barrier.words.contains(&sentence.text))
+            .max_by_key(|sentence| sentence.text.len());
+        Some(Query { words: &barrier.words, meaning: longest.map_or(&[], |sentence| &sentence.meaning) })
+    }
+
+    /// Whether the message, being no stock answer or aside, gives what the open question asked for.
+    fn gives(&self, expected: Expected) -> bool {
+        let is_aside = ["question", "closing", "thanks", "greeting", "acknowledge", "agree", "disagree"]
+            .into_iter()
+            .any(|act| self.does(act));
+        self.open_question.is_some_and(|question| question.expects == Some(expected))
+            && self.choice.is_none()
+            && self.request.is_none()
+            && !is_aside
+    }
+
+    fn note_answer(&mut self) {
+        let Some(Choice { answer, .. }) = self.choice else { return };
+        self.hearing.own_stage = answer.stage;
+        self.hearing.own_relapse = answer.relapse;
+        self.hearing.says_yes = answer.is.filter(|&is| is != Polarity::Unsure).map(|is| is == Polarity::Yes);
+    }
+
+    fn note_stage_and_processes(&mut self) {
+        for sentence in self.sentences {
+            let evidence = sentence.leading(STAGE).map(|segment| Evidence {
+                stages: Stage::ALL.map(|stage| segment.distribution.of(stage.label())),
+                relapse: segment.distribution.of("relapse"),
+            });
+            self.hearing.stage_evidence.extend(evidence.filter(Evidence::counts));
+            let process = sentence.label(PROCESS);
+            if process != NONE && sentence.likelihood(PROCESS, process) >= LIKELY && sentence.label(ACT) != "question" {
+                self.hearing.processes.push(process.to_owned());
+            }
+        }
+    }
+
+    fn note_mirrors(&mut self, coach: &'a Coach) {
+        for sentence in self.sentences.iter().filter(|sentence| !sentence.text.ends_with('?')) {
+            let plain = Plain::new(&sentence.text);
+            for mirror in &coach.script.mirrors {
+                if self.mirrored.iter().all(|found| found.mirror.kind != mirror.kind) {
+                    self.mirrored.extend(coach.script.mirroring.apply(
+                        mirror,
+                        &plain,
+                        sentence.label(STAGE),
+                        &coach.vocabulary,
+                    ));
+                }
+            }
+        }
+        // "I always want to order pizza" has a goal's grammar, and is a barrier.
+        let has_goal = self.does("goal") && !self.hearing.findings.rapid_loss;
+        self.mirrored.retain(|found| found.mirror.kind != Kind::Goal || has_goal);
+    }
+
+    fn note_goal(&mut self) {
+        let spans = self.sentences.iter().flat_map(|sentence| sentence.words_labelled(ACT, "goal", LIKELY));
+        let words = spans.last().or_else(|| {
+            self.sentences.first().filter(|_| self.gives(Expected::Goal)).map(|sentence| sentence.text.as_str())
+        });
+        let phrase =
+            self.mirrored.iter().find(|found| found.mirror.kind == Kind::Goal).and_then(|found| found.rest.clone());
+        self.hearing.goal =
+            words.filter(|_| !self.hearing.findings.rapid_loss).map(|words| Goal { words: words.to_owned(), phrase });
+    }
+
+    fn note_barrier(&mut self, coach: &'a Coach) {
+        let mut about: Vec<&Labelled> = self.with(ACT, "barrier").collect();
+        let is_stated = !about.is_empty() || self.gives(Expected::Barrier);
+        if about.is_empty() && (is_stated || matches!(self.request, Some(Request::Story | Request::Advice))) {
+            about.extend(self.sentences);
+        }
+        let Some(topics) =
+            Distribution::mean(about.iter().filter_map(|sentence| Some(&sentence.leading(TOPIC)?.distribution)))
+        else {
+            return;
+        };
+        let words = about.iter().map(|sentence| sentence.text.as_str()).collect::<Vec<_>>().join(" ");
+        self.theme = coach.themes.best(&Plain::new(&words), &topics).or_else(|| coach.themes.best(&self.text, &topics));
+        let (likeliest, likelihood) = topics.top();
+        self.is_topic_clear = likelihood >= LIKELY_TOPIC && likeliest != NO_TOPIC;
+        let topic = self.theme.map_or(likeliest, |theme| &theme.topic);
+        if self.theme.is_some() || (is_stated && topic != NO_TOPIC) {
+            self.hearing.barrier =
+                Some(Barrier { words, topic: topic.to_owned(), theme: self.theme.map(|theme| theme.id.clone()) });
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Saying a few of the seeker's own words back, when that is safe and grammatical.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+
+use crate::safety::forbidden_wording;
+use crate::text::{Pattern, Plain, words};
+
+const MOST_WORDS: usize = 11;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Mirroring {
+    disowned: Pattern,
+    clause_end: Pattern,
+    never: Pattern,
+    always_known: Pattern,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Mirror {
+    pub kind: Kind,
+    /// If any are given, the sentence must have one of these stage labels.
+    #[serde(default)]
+    stages: Vec<String>,
+    pattern: Pattern,
+    pub say: Vec<String>,
+}
+
+/// In the order that they read best in a reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Stance,
+    Effort,
+    Goal,
+    Feeling,
+}
+
+pub struct Mirrored<'a> {
+    pub mirror: &'a Mirror,
+    /// The seeker's words, turned to the second person.
+    pub rest: Option<String>,
+}
+
+/// The words that the coach uses itself, and how it spells them.
+pub struct Vocabulary(HashMap<String, String>);
+
+impl Vocabulary {
+    pub fn of<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
+        let mut spellings: HashMap<String, String> = HashMap::new();
+        for word in texts.flat_map(words).filter(|word| word.text.starts_with(char::is_alphabetic)) {
+            let spelling = spellings.entry(Plain::new(word.text).to_string()).or_insert_with(|| word.text.to_owned());
+            // "Monday" is never seen in lower case, so it keeps its capital.
+            if word.text.starts_with(char::is_lowercase) && !word.text.contains(['\'', '’']) {
+                word.text.clone_into(spelling);
+            }
+        }
+        Self(spellings)
+    }
+
+    pub fn knows(&self, word: &str) -> bool {
+        self.0.contains_key(word)
+    }
+}
+
+impl Mirroring {
+    pub fn apply<'a>(
+        &self,
+        mirror: &'a Mirror,
+        sentence: &Plain,
+        stage: &str,
+        vocabulary: &Vocabulary,
+    ) -> Option<Mirrored<'a>> {
+        if !mirror.stages.is_empty() && !mirror.stages.iter().any(|allowed| allowed == stage) {
+            return None;
+        }
+        let found = mirror.pattern.regex().captures(sentence)?;
+        let Some(rest) = found.name("rest") else { return Some(Mirrored { mirror, rest: None }) };
+        let before = sentence[..found.get_match().start()].rsplit([',', ';']).next().unwrap_or_default();
+        if self.disowned.regex().is_match(before) {
+            return None;
+        }
+        let clause = self.clause_end.regex().split(rest.as_str()).next().unwrap_or_default().trim();
+        Some(Mirrored { mirror, rest: Some(self.second_person(clause, vocabulary)?) })
+    }
+
+    fn second_person(&self, clause: &str, vocabulary: &Vocabulary) -> Option<String> {
+        if !(1..=MOST_WORDS).contains(&clause.split_whitespace().count())
+            || self.never.regex().is_match(clause)
+            || forbidden_wording(clause).is_some()
+        {
+            return None;
+        }
+        let turned = clause.split_whitespace().map(|word| match word {
+            "my" => Some("your"),
+            "me" => Some("you"),
+            "myself" => Some("yourself"),
+            "mine" => Some("yours"),
+            _ if self.always_known.regex().is_match(word) => Some(word),
+            _ => vocabulary.0.get(word).map(String::as_str),
+        });
+        Some(turned.collect::<Option<Vec<_>>>()?.join(" "))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::coach::{Coach, Shelves};
+
+    #[test]
+    fn only_safe_words_of_the_seekers_own_are_said_back() {
+        let coach = Coach::built_in(&Shelves::built_in().unwrap()).unwrap();
+        let goal = |text: &str| {
+            let mut goals = coach.script.mirrors.iter().filter(|mirror| mirror.kind == Kind::Goal);
+            goals
+                .find_map(|mirror| coach.script.mirroring.apply(mirror, &Plain::new(text), "none", &coach.vocabulary))?
+                .rest
+        };
+        assert_eq!(
+            goal("Hi, I'd like to walk with my daughter on Sunday but it rains").as_deref(),
+            Some("walk with your daughter on Sunday")
+        );
+        assert_eq!(goal("I want to lose 10kg.").as_deref(), Some("lose 10kg"));
+        for unsafe_to_say in [
+            "I want to be less fat",
+            "I want to stop eating",
+            "I want to loose wieght",
+            "I don't think I want to walk more",
+            "she says I need to walk more",
+            "I want to <img src=x>",
+            "I want to know about walking",
+        ] {
+            assert_eq!(goal(unsafe_to_say), None, "{unsafe_to_say}");
+        }
+    }
+}

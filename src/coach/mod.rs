@@ -1,0 +1,113 @@
+//! The coach: it understands a message, chooses moves, and then words them.
+//!
+//! Everything that it says is data, under `corpus/coach`.
+
+mod agenda;
+mod care;
+mod draft;
+mod expected;
+mod library;
+mod listening;
+mod memory;
+mod mirror;
+mod offers;
+mod policy;
+mod reflection;
+mod reply;
+mod request;
+mod script;
+mod themes;
+mod wording;
+
+use anyhow::Result;
+use draft::Draft;
+use jiff::Timestamp;
+pub use library::{Answer, Library, Query, Shelves, StoryFilter, Tip};
+pub use listening::{Said, Understanding};
+pub use memory::{Decision, Memory};
+use mirror::Vocabulary;
+pub use reply::{Move, Reply, ShownStory, StateSummary};
+use script::{Say, Script};
+use themes::Themes;
+
+use crate::safety::Referral;
+use crate::seeker::Seeker;
+
+pub struct Coach {
+    script: Script,
+    themes: Themes,
+    vocabulary: Vocabulary,
+}
+
+/// What the coach knows when it speaks.
+#[derive(Clone, Copy)]
+pub struct Situation<'a> {
+    /// Already updated with the message being answered.
+    pub seeker: &'a Seeker,
+    pub memory: &'a Memory,
+    pub library: &'a dyn Library,
+    pub referral: &'a Referral<'a>,
+    pub now: Timestamp,
+    pub seed: u64,
+}
+
+impl Coach {
+    pub fn built_in(shelves: &Shelves) -> Result<Self> {
+        Ok(Self {
+            script: Script::built_in()?,
+            themes: Themes::built_in()?,
+            vocabulary: Vocabulary::of(shelves.texts()),
+        })
+    }
+
+    pub fn greet(&self, situation: Situation<'_>) -> (Reply, Decision) {
+        let mut draft = Draft::new(self, situation);
+        draft.say(Say::Greeting);
+        draft.say(Say::OpeningQuestion);
+        wording::word(&draft)
+    }
+
+    pub fn reply(&self, heard: &Understanding<'_>, situation: Situation<'_>) -> (Reply, Decision) {
+        let mut draft = Draft::new(self, situation);
+        policy::choose(&mut draft, heard);
+        wording::word(&draft)
+    }
+
+    /// For a message that could not be read. It must still get its one reply.
+    pub fn apologise(&self, situation: Situation<'_>) -> (Reply, Decision) {
+        let mut draft = Draft::new(self, situation);
+        draft.say(Say::Failure);
+        wording::word(&draft)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::safety::forbidden_wording;
+
+    #[test]
+    fn nothing_that_the_coach_can_say_breaks_the_safety_rules() {
+        let shelves = Shelves::built_in().unwrap();
+        let coach = Coach::built_in(&shelves).unwrap();
+        let lines = coach.script.lines.values().flat_map(|line| &line.say);
+        let mirrors = coach.script.mirrors.iter().flat_map(|mirror| &mirror.say);
+        let topics = coach.script.topics.values().flat_map(|topic| &topic.reflect);
+        let themes =
+            coach.themes.all().iter().flat_map(|theme| theme.reflect.iter().chain(&theme.ask).chain([&theme.name]));
+        for text in lines.chain(mirrors).chain(topics).chain(themes).map(String::as_str).chain(shelves.texts()) {
+            assert_eq!(forbidden_wording(text), None, "{text}");
+            assert!(text.matches('?').count() <= 1 || shelves.stories.iter().any(|story| story.text == text), "{text}");
+        }
+    }
+
+    #[test]
+    fn tips_name_themes_and_limits_that_exist() {
+        let shelves = Shelves::built_in().unwrap();
+        let coach = Coach::built_in(&shelves).unwrap();
+        for tip in &shelves.tips {
+            assert!(tip.themes.iter().all(|theme| coach.themes.get(theme).is_some()), "{}", tip.id);
+            assert!(tip.needs.iter().all(|need| coach.script.limits.contains_key(need)), "{}", tip.id);
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Showing the seeker that they were heard.
+
+use super::Move;
+use super::draft::Draft;
+use super::listening::{LIKELY, Understanding};
+use super::mirror::Kind;
+use super::script::Say;
+use crate::scheme::{self, STAGE, Stage};
+use crate::seeker::Evidence;
+
+/// More than this many reflections in a reply reads as a list.
+const MOST_REFLECTIONS: u32 = 2;
+/// A wrong guess, said aloud, costs more than a plain acknowledgment.
+const SAFE_TO_SAY: f32 = 0.65;
+
+/// The lines that are named after a stage or a process.
+pub fn line_names() -> impl Iterator<Item = String> {
+    let stages = || Stage::ALL.into_iter().map(Stage::label);
+    let processes =
+        scheme::layer(scheme::PROCESS).into_iter().flat_map(|layer| layer.labels.iter().map(String::as_str));
+    let reflections = stages().chain(processes).map(|label| format!("reflect_{label}"));
+    reflections.chain(stages().chain(["relapse", "unknown"]).map(|standing| format!("linger_{standing}")))
+}
+
+/// Reflects the setback, stance, effort, goal, obstacle or feeling that the message names. False if it names none.
+pub fn reflect_specifics<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) -> bool {
+    let before = draft.parts.len();
+    let has_relapsed = heard.hearing.stage_evidence.iter().any(Evidence::shows_relapse);
+    if has_relapsed && !draft.situation.memory.covered_within(4, Say::ReflectRelapse.name()) {
+        draft.say(Say::ReflectRelapse);
+    } else if let Some(kind) =
+        [Kind::Stance, Kind::Effort, Kind::Goal].into_iter().find(|&kind| mirror(draft, heard, kind, has_relapsed))
+    {
+        // Pointing out an obstacle to someone who has just said "leave me be" is arguing.
+        if kind == Kind::Stance {
+            return true;
+        }
+    }
+    reflect_barrier(draft, heard);
+    if draft.count(Move::Reflect) < MOST_REFLECTIONS && !heard.hearing.findings.self_abuse {
+        mirror(draft, heard, Kind::Feeling, has_relapsed);
+    }
+    draft.parts.len() > before
+}
+
+fn mirror<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>, kind: Kind, has_relapsed: bool) -> bool {
+    let found =
+        heard.mirrored.iter().find(|found| found.mirror.kind == kind && !(has_relapsed && kind == Kind::Effort));
+    found
+        .inspect(|found| {
+            draft.add(&format!("mirror:{kind:?}").to_lowercase(), Move::Reflect, &found.mirror.say, found.rest.clone())
+        })
+        .is_some()
+}
+
+fn reflect_barrier<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) {
+    let Some(barrier) = &heard.hearing.barrier else { return };
+    let topic = draft.coach.script.topics.get(&barrier.topic).filter(|_| heard.is_topic_clear);
+    let wordings = heard.theme.map(|theme| &theme.reflect).or(topic.map(|topic| &topic.reflect));
+    if let Some(wordings) = wordings {
+        draft.add(&format!("reflect:{}", barrier.subject()), Move::Reflect, wordings, None);
+    }
+}
+
+/// Before an answer, a tip or a story. A subject that was only asked about is not put to them as their struggle.
+pub fn reflect_stated_barrier<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) {
+    if heard.does("barrier") {
+        reflect_barrier(draft, heard);
+    }
+}
+
+/// For a message with nothing specific to say back.
+pub fn reflect_in_general<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) {
+    let clearly = |layer: &str, label: &str| {
+        heard.sentences.iter().any(|sentence| sentence.likelihood(layer, label) >= SAFE_TO_SAY)
+    };
+    let is_barrier = heard.sentences.iter().any(|sentence| sentence.likelihood(scheme::ACT, "barrier") >= LIKELY);
+    let to_question = heard.open_question.and_then(|question| question.heard.clone());
+    let of_stage = Stage::ALL.into_iter().map(Stage::label).rfind(|stage| clearly(STAGE, stage));
+    let of_process = heard.hearing.processes.iter().find(|process| clearly(scheme::PROCESS, process));
+    let is_about_another = heard.does("inform") && draft.coach.script.cues.other_person.found_in(&heard.text);
+
+    let line = if is_barrier && heard.open_question.is_none_or(|question| question.expects.is_none()) {
+        Say::ReflectBarrier.name().to_owned()
+    } else if let Some(line) = to_question {
+        line
+    } else if let Some(label) =
+        of_stage.filter(|&stage| stage != Stage::Contemplation.label()).or(of_process.map(String::as_str))
+    {
+        format!("reflect_{label}")
+    } else if heard.hearing.goal.is_some() {
+        Say::ReflectGoal.name().to_owned()
+    } else if let Some(stage) = of_stage {
+        format!("reflect_{stage}")
+    } else {
+        (if is_about_another { Say::ReflectOtherPerson } else { Say::ReflectAnything }).name().to_owned()
+    };
+    draft.say_line(&line);
+}
+
+pub fn linger(draft: &mut Draft<'_>) {
+    if draft.count(Move::Reflect) < MOST_REFLECTIONS {
+        draft.say_line(&format!("linger_{}", draft.standing()));
+    }
+}

@@ -1,0 +1,86 @@
+//! What a seeker asks of the coach itself, as opposed to what they say about their life.
+
+use super::memory::{Memory, Offer};
+use super::{Coach, Move};
+use crate::nlu::Labelled;
+use crate::scheme::{ACT, REQUEST};
+use crate::text::{Plain, words};
+
+const LIKELY_REQUEST: f32 = 0.6;
+/// With no sign from the `act` layer that anything was asked.
+const CERTAIN_REQUEST: f32 = 0.9;
+const MOST_WORDS_WHEN_UNSURE: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Request {
+    Story,
+    Advice,
+    Identity,
+    Privacy,
+    Abilities,
+    Summary,
+    OffTopic,
+    Abuse,
+    Misheard,
+    Unsure,
+    TriedIt,
+    Decline(Offer),
+    FewerQuestions,
+    NewSubject,
+    Puzzled,
+    HowAreYou,
+    Unreadable,
+}
+
+pub fn request(coach: &Coach, text: &Plain, sentences: &[Labelled], memory: &Memory) -> Option<Request> {
+    let cues = &coach.script.cues;
+    let cued = [
+        (&cues.identity, Request::Identity),
+        (&cues.no_stories, Request::Decline(Offer::Stories)),
+        (&cues.no_tips, Request::Decline(Offer::Tips)),
+        (&cues.story, Request::Story),
+        (&cues.advice, Request::Advice),
+        (&cues.no_questions, Request::FewerQuestions),
+        (&cues.new_subject, Request::NewSubject),
+        (&cues.puzzled, Request::Puzzled),
+        (&cues.how_are_you, Request::HowAreYou),
+    ];
+    let by_cue = cued.into_iter().find_map(|(cue, request)| cue.found_in(text).then_some(request));
+    by_cue
+        .or_else(|| is_unreadable(coach, text).then_some(Request::Unreadable))
+        .or_else(|| sentences.iter().rev().find_map(|sentence| classified(sentence, text, memory)))
+}
+
+fn classified(sentence: &Labelled, message: &Plain, memory: &Memory) -> Option<Request> {
+    let label = sentence.label(REQUEST);
+    let likelihood = sentence.likelihood(REQUEST, label);
+    let asks = likelihood >= CERTAIN_REQUEST
+        || sentence.likelihood(ACT, "question") + sentence.likelihood(ACT, "suggest") >= 0.4;
+    let (request, fits) = match label {
+        "story" => (Request::Story, asks),
+        "advice" => (Request::Advice, asks),
+        "identity" => (Request::Identity, asks),
+        "privacy" => (Request::Privacy, asks),
+        "abilities" => (Request::Abilities, asks),
+        "summary" => (Request::Summary, asks),
+        "off_topic" => (Request::OffTopic, asks),
+        "abuse" => (Request::Abuse, true),
+        "stop_asking" => (Request::Misheard, memory.turn() > 1),
+        "unsure" => (Request::Unsure, message.split_whitespace().count() <= MOST_WORDS_WHEN_UNSURE),
+        "tried_it" => (Request::TriedIt, memory.last_moves.contains(&Move::Suggest)),
+        _ => return None,
+    };
+    (fits && likelihood >= LIKELY_REQUEST).then_some(request)
+}
+
+/// Another language, or a cat on the keyboard: hardly a word that the coach knows.
+fn is_unreadable(coach: &Coach, text: &Plain) -> bool {
+    let words: Vec<&str> =
+        words(text).into_iter().map(|word| word.text).filter(|word| word.starts_with(char::is_alphabetic)).collect();
+    // Words of a letter or two, such as "a" and "no", belong to many languages.
+    let known = words.iter().filter(|word| word.len() > 2 && coach.vocabulary.knows(word)).count();
+    let telling = words.iter().filter(|word| word.len() > 2).count();
+    let has_no_english_letters = !words.is_empty() && !text.contains(|letter: char| letter.is_ascii_alphabetic());
+    has_no_english_letters
+        || (telling >= 3 && known * 5 < telling && !words.iter().any(|word| ["i", "im", "my", "and"].contains(word)))
+}

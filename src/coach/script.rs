@@ -1,0 +1,227 @@
+//! The coach's lines and the cues that it listens for, read from `corpus/coach`.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
+
+use super::Move;
+use super::memory::Offer;
+use super::mirror::{Mirror, Mirroring};
+use crate::scheme::Stage;
+use crate::text::Pattern;
+
+const FILES: [&str; 4] = [
+    include_str!("../../corpus/coach/conversation.toml"),
+    include_str!("../../corpus/coach/questions.toml"),
+    include_str!("../../corpus/coach/reflections.toml"),
+    include_str!("../../corpus/coach/care.toml"),
+];
+
+/// In place of a line's name: tell a story, give a tip, or go on with the agenda.
+pub const STORY: &str = "@story";
+pub const TIP: &str = "@tip";
+pub const NEXT: &str = "@next";
+
+/// The lines that the code asks for by name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Say {
+    Greeting,
+    OpeningQuestion,
+    Hello,
+    HowAmI,
+    WelcomeBack,
+    BotNotice,
+    AskSinceLastTime,
+    Goodbye,
+    Welcome,
+    Noted,
+    Identity,
+    Privacy,
+    Abilities,
+    OffTopic,
+    Unreadable,
+    Abuse,
+    Misheard,
+    AskAgain,
+    NoMoreQuestions,
+    NoMoreStories,
+    NoMoreTips,
+    NotSure,
+    CannotAnswer,
+    Rephrase,
+    Failure,
+    SelfAbuse,
+    RapidLoss,
+    StoryFits,
+    StoryForStage,
+    StoryAny,
+    StoryOffTopic,
+    NoStory,
+    AfterStory,
+    OfferTip,
+    AfterTip,
+    TipMissed,
+    OfferAnotherTip,
+    NoTip,
+    AfterAnswer,
+    SummaryOpening,
+    SummaryStage,
+    SummaryGoal,
+    SummaryBarrier,
+    SummaryEmpty,
+    AskSummaryRight,
+    AskTrying,
+    AskSixMonths,
+    AskOpen,
+    AskObstacle,
+    AskAboutBarrier,
+    ReflectRelapse,
+    ReflectGoal,
+    ReflectBarrier,
+    ReflectOtherPerson,
+    ReflectAnything,
+    GladSafe,
+    AskGoOn,
+    NoHurry,
+    MedicationRefer,
+    CareListen,
+    CareAsk,
+}
+
+impl Say {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Script {
+    #[serde(rename = "line")]
+    pub lines: BTreeMap<String, Line>,
+    /// By stage, `relapse` or `unknown`.
+    pub agenda: BTreeMap<String, Vec<String>>,
+    pub stage_names: BTreeMap<Stage, String>,
+    pub cues: Cues,
+    pub limits: BTreeMap<String, Pattern>,
+    pub mirroring: Mirroring,
+    #[serde(rename = "mirror")]
+    pub mirrors: Vec<Mirror>,
+    #[serde(rename = "topic")]
+    pub topics: BTreeMap<String, Topic>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Line {
+    #[serde(rename = "move")]
+    pub makes: Move,
+    pub say: Vec<String>,
+    #[serde(default)]
+    pub answers: Vec<ExpectedAnswer>,
+    /// The line that reflects an answer in the seeker's own words.
+    pub heard: Option<String>,
+    pub expects: Option<Expected>,
+}
+
+impl Line {
+    pub fn is_question(&self) -> bool {
+        matches!(self.makes, Move::Ask | Move::Plan | Move::CheckIn)
+    }
+}
+
+/// What an answer is, even if it is a bare noun such as "weekends".
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Expected {
+    Barrier,
+    Goal,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ExpectedAnswer {
+    /// Offered as a quick reply.
+    pub choice: Option<String>,
+    pub is: Option<Polarity>,
+    pub cue: Option<Pattern>,
+    /// On a scale of 0 to 10.
+    pub up_to: Option<u8>,
+    pub stage: Option<Stage>,
+    #[serde(default)]
+    pub relapse: bool,
+    pub declines: Option<Offer>,
+    #[serde(default)]
+    pub then: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Polarity {
+    Yes,
+    No,
+    Unsure,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Cues {
+    pub yes: Pattern,
+    pub no: Pattern,
+    pub how_are_you: Pattern,
+    pub puzzled: Pattern,
+    pub no_questions: Pattern,
+    pub no_stories: Pattern,
+    pub no_tips: Pattern,
+    pub new_subject: Pattern,
+    pub story: Pattern,
+    pub advice: Pattern,
+    pub identity: Pattern,
+    pub other_person: Pattern,
+    /// Offered when a reply asks nothing.
+    pub standing_choices: BTreeMap<Offer, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Topic {
+    pub name: String,
+    pub reflect: Vec<String>,
+}
+
+impl Script {
+    pub fn built_in() -> Result<Self> {
+        let mut merged = toml::Table::new();
+        for file in FILES {
+            for (key, value) in toml::from_str::<toml::Table>(file)? {
+                match (merged.get_mut(&key), value) {
+                    (Some(toml::Value::Table(earlier)), toml::Value::Table(more)) => earlier.extend(more),
+                    (_, value) => _ = merged.insert(key, value),
+                }
+            }
+        }
+        let script: Self = merged.try_into().context("corpus/coach")?;
+        script.check()?;
+        Ok(script)
+    }
+
+    fn check(&self) -> Result<()> {
+        let followers =
+            self.lines.values().flat_map(|line| line.answers.iter().flat_map(|answer| &answer.then).chain(&line.heard));
+        let named = followers.chain(self.agenda.values().flatten()).cloned();
+        let built = super::care::line_names().chain(super::reflection::line_names());
+        for name in named.chain(built).chain(Say::iter().map(|say| say.name().to_owned())) {
+            let exists = self.lines.get(&name).is_some_and(|line| !line.say.is_empty());
+            ensure!(exists || [STORY, TIP, NEXT].contains(&name.as_str()), "corpus/coach has no line \"{name}\"");
+        }
+        Ok(())
+    }
+
+    /// Every name that the code or the script uses was checked on loading.
+    pub fn line(&self, name: &str) -> &Line {
+        &self.lines[name]
+    }
+}

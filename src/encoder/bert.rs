@@ -1,0 +1,196 @@
+//! BERT's forward pass, on rten's kernels.
+//!
+//! The classifiers read middle layers word by word, which ready-made runtimes do not expose.
+
+use anyhow::{Context, Result, ensure};
+use ndarray::{Array2, ArrayView2, ArrayViewMut1, s};
+use rten_gemm::{BiasVector, GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
+use rten_simd::{SimdOp, SimdUnaryOp};
+use rten_tensor::NdTensorView;
+use rten_vecmath::{Gelu, Normalize, NormalizeOptions, Softmax, Sum, SumSquareSub};
+use safetensors::{Dtype, SafeTensors};
+
+const NORM_EPSILON: f32 = 1e-12;
+
+thread_local! {
+    static GEMM: GemmExecutor = GemmExecutor::new();
+}
+
+pub struct Bert {
+    token_embeddings: Array2<f32>,
+    /// With the first segment's embedding already added.
+    position_embeddings: Array2<f32>,
+    embedding_norm: Norm,
+    blocks: Vec<Block>,
+    heads: usize,
+}
+
+impl Bert {
+    /// Reads the first `depth` blocks.
+    pub fn load(safetensors: &[u8], depth: usize, heads: usize) -> Result<Self> {
+        let weights = Weights(SafeTensors::deserialize(safetensors)?);
+        let segments = weights.matrix("embeddings.token_type_embeddings")?;
+        Ok(Self {
+            token_embeddings: weights.matrix("embeddings.word_embeddings")?,
+            position_embeddings: weights.matrix("embeddings.position_embeddings")? + segments.row(0),
+            embedding_norm: weights.norm("embeddings.LayerNorm")?,
+            blocks: (0..depth).map(|n| weights.block(&format!("encoder.layer.{n}"))).collect::<Result<_>>()?,
+            heads,
+        })
+    }
+
+    /// The states after each block in `taps` (counted from 1), one row a token, sequence after sequence.
+    ///
+    /// Sequences share the matrix products but never attend to each other, and nothing is padded,
+    /// so a sequence's states do not depend on its company.
+    pub fn states(&self, sequences: &[&[u32]], taps: &[usize]) -> Vec<Array2<f32>> {
+        let lengths: Vec<usize> = sequences.iter().map(|ids| ids.len()).collect();
+        let mut states = Array2::zeros((lengths.iter().sum(), self.token_embeddings.ncols()));
+        let tokens = sequences.iter().flat_map(|ids| ids.iter().enumerate());
+        for (mut state, (position, &id)) in states.rows_mut().into_iter().zip(tokens) {
+            state += &self.token_embeddings.row(id as usize);
+            state += &self.position_embeddings.row(position);
+        }
+        self.embedding_norm.apply(&mut states);
+
+        let mut tapped = Vec::with_capacity(taps.len());
+        for (block, number) in self.blocks.iter().zip(1..) {
+            states = block.apply(&states, &lengths, self.heads);
+            if taps.contains(&number) {
+                tapped.push(states.clone());
+            }
+        }
+        tapped
+    }
+}
+
+struct Block {
+    query: Linear,
+    key: Linear,
+    value: Linear,
+    attention_out: Linear,
+    attention_norm: Norm,
+    expand: Linear,
+    contract: Linear,
+    output_norm: Norm,
+}
+
+impl Block {
+    fn apply(&self, input: &Array2<f32>, lengths: &[usize], heads: usize) -> Array2<f32> {
+        let mut attended = self.attention_out.apply(&self.attend(input, lengths, heads)) + input;
+        self.attention_norm.apply(&mut attended);
+
+        let mut expanded = self.expand.apply(&attended);
+        Gelu {}.map_mut(expanded.as_slice_mut().expect("a fresh matrix is contiguous"));
+        let mut output = self.contract.apply(&expanded) + attended;
+        self.output_norm.apply(&mut output);
+        output
+    }
+
+    fn attend(&self, input: &Array2<f32>, lengths: &[usize], heads: usize) -> Array2<f32> {
+        let (queries, keys, values) = (self.query.apply(input), self.key.apply(input), self.value.apply(input));
+        let head_width = input.ncols() / heads;
+        let mut mixed = Array2::zeros(input.raw_dim());
+        let mut first = 0;
+        for &length in lengths {
+            for head in 0..heads {
+                let part = s![first..first + length, head * head_width..(head + 1) * head_width];
+                let mut scores = queries.slice(part).dot(&keys.slice(part).t()) / (head_width as f32).sqrt();
+                for row in scores.rows_mut() {
+                    Softmax::new_mut(contiguous(row)).dispatch();
+                }
+                mixed.slice_mut(part).assign(&scores.dot(&values.slice(part)));
+            }
+            first += length;
+        }
+        mixed
+    }
+}
+
+struct Linear {
+    weights: PackedBMatrix<f32>,
+    bias: Vec<f32>,
+}
+
+impl Linear {
+    fn apply(&self, input: &Array2<f32>) -> Array2<f32> {
+        let mut output = Array2::zeros((input.nrows(), self.bias.len()));
+        let options = GemmOptions { bias: Some(BiasVector::Row(&self.bias)), ..GemmOptions::default() };
+        let cells = output.as_slice_mut().expect("a fresh matrix is contiguous");
+        let (a, b) = (GemmInputA::Unpacked(as_tensor(input.view())), GemmInputB::Packed(&self.weights));
+        GEMM.with(|gemm| gemm.gemm(cells, a, b, options)).expect("the layers' shapes agree");
+        output
+    }
+}
+
+struct Norm {
+    scale: Vec<f32>,
+    bias: Vec<f32>,
+}
+
+impl Norm {
+    fn apply(&self, states: &mut Array2<f32>) {
+        for row in states.rows_mut() {
+            let row = contiguous(row);
+            let mean = Sum::new(row).dispatch() / row.len() as f32;
+            let variance = SumSquareSub::new(row, mean).dispatch() / row.len() as f32;
+            let options = NormalizeOptions {
+                pre_scale_bias: mean,
+                scale: (variance + NORM_EPSILON).sqrt().recip(),
+                element_scale: Some(&self.scale),
+                bias: 0.0,
+                element_bias: Some(&self.bias),
+            };
+            Normalize::new_mut(row, options).dispatch();
+        }
+    }
+}
+
+fn contiguous(row: ArrayViewMut1<'_, f32>) -> &mut [f32] {
+    row.into_slice().expect("matrices are row-major")
+}
+
+fn as_tensor(matrix: ArrayView2<'_, f32>) -> NdTensorView<'_, f32, 2> {
+    NdTensorView::from_data([matrix.nrows(), matrix.ncols()], matrix.to_slice().expect("matrices are row-major"))
+}
+
+struct Weights<'a>(SafeTensors<'a>);
+
+impl Weights<'_> {
+    fn floats(&self, name: &str) -> Result<(Vec<usize>, Vec<f32>)> {
+        let tensor = self.0.tensor(name).with_context(|| format!("no tensor {name}"))?;
+        ensure!(tensor.dtype() == Dtype::F32, "tensor {name} is not 32-bit");
+        let values = tensor.data().as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes));
+        Ok((tensor.shape().to_vec(), values.collect()))
+    }
+
+    fn matrix(&self, name: &str) -> Result<Array2<f32>> {
+        let (shape, values) = self.floats(&format!("{name}.weight"))?;
+        Ok(ndarray::ArrayD::from_shape_vec(shape, values)?.into_dimensionality()?)
+    }
+
+    fn norm(&self, name: &str) -> Result<Norm> {
+        Ok(Norm { scale: self.floats(&format!("{name}.weight"))?.1, bias: self.floats(&format!("{name}.bias"))?.1 })
+    }
+
+    fn linear(&self, name: &str) -> Result<Linear> {
+        let weights = self.matrix(name)?;
+        Ok(Linear {
+            weights: GEMM.with(|gemm| gemm.prepack_b(as_tensor(weights.view()).transposed())),
+            bias: self.floats(&format!("{name}.bias"))?.1,
+        })
+    }
+
+    fn block(&self, name: &str) -> Result<Block> {
+        Ok(Block {
+            query: self.linear(&format!("{name}.attention.self.query"))?,
+            key: self.linear(&format!("{name}.attention.self.key"))?,
+            value: self.linear(&format!("{name}.attention.self.value"))?,
+            attention_out: self.linear(&format!("{name}.attention.output.dense"))?,
+            attention_norm: self.norm(&format!("{name}.attention.output.LayerNorm"))?,
+            expand: self.linear(&format!("{name}.intermediate.dense"))?,
+            contract: self.linear(&format!("{name}.output.dense"))?,
+            output_norm: self.norm(&format!("{name}.output.LayerNorm"))?,
+        })
+    }
+}

@@ -1,0 +1,59 @@
+//! Chat JSON Lines: one chat a line.
+
+use std::io::Write;
+
+use anyhow::{Result, anyhow, ensure};
+
+use crate::chat::{Chat, Row};
+use crate::text::Span;
+
+pub fn read(file: &str, text: &str) -> Result<Vec<Chat>> {
+    let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
+    lines.map(|(line, number)| chat(line, number).map_err(|error| anyhow!("{file}, row {number}: {error}"))).collect()
+}
+
+fn chat(line: &str, number: usize) -> Result<Chat> {
+    let mut chat: Chat = serde_json::from_str(line).map_err(|error| {
+        let cause = error.to_string().replace(" at line 1 column ", " at column ");
+        anyhow!("{cause}; each line must hold one whole chat")
+    })?;
+    for (message, position) in chat.messages.iter_mut().zip(1..) {
+        let length = Span::whole(&message.text).end;
+        for annotation in &message.annotations {
+            ensure!(
+                annotation.start < annotation.end && annotation.end <= length,
+                "the \"{}\" span {}..{} is empty or outside message {position}, whose text has {length} code points",
+                annotation.layer,
+                annotation.start,
+                annotation.end,
+            );
+        }
+        message.rows = message.annotated_sentences().into_iter().map(|span| Row { number, span }).collect();
+    }
+    Ok(chat)
+}
+
+pub fn write(chat: &Chat, out: &mut impl Write) -> std::io::Result<()> {
+    serde_json::to_writer(&mut *out, chat)?;
+    out.write_all(b"\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chat_is_written_as_it_was_read() {
+        let line = r#"{"chat":"c1","messages":[{"seq":2,"role":"seeker","text":"é!","at":"2027-01-04T09:00:00Z","annotations":[{"layer":"act","label":"none","start":0,"end":2,"by":"model:3f","confidence":0.91}],"mood":1}],"site":"north"}"#;
+        let mut written = Vec::new();
+        write(&read("f", line).unwrap()[0], &mut written).unwrap();
+        assert_eq!(String::from_utf8(written).unwrap().trim(), line);
+    }
+
+    #[test]
+    fn a_span_outside_its_text_names_the_row() {
+        let line = r#"{"chat":"c","messages":[{"text":"é","annotations":[{"layer":"act","label":"goal","start":0,"end":2}]}]}"#;
+        let error = read("f.jsonl", &format!("\n{line}")).unwrap_err().to_string();
+        assert!(error.starts_with("f.jsonl, row 2: the \"act\" span 0..2 is empty or outside message 1"), "{error}");
+    }
+}

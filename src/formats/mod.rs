@@ -1,0 +1,123 @@
+//! The files that people give us and take away.
+
+pub mod chat_lines;
+pub mod chat_script;
+pub mod model_file;
+pub mod public_labels;
+pub mod table;
+pub mod transcript_table;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::chat::Chat;
+use table::Table;
+
+/// A file, or standard input.
+pub struct Input {
+    pub name: String,
+    extension: String,
+    bytes: Vec<u8>,
+}
+
+pub enum Contents {
+    Table(Table),
+    Chats(Vec<Chat>),
+}
+
+impl Input {
+    pub fn read(path: &Path) -> Result<Self> {
+        let extension = extension(path);
+        if path == Path::new("-") {
+            let mut bytes = Vec::new();
+            std::io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
+            return Ok(Self { name: "standard input".to_owned(), extension, bytes });
+        }
+        let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Self { name: path.display().to_string(), extension, bytes })
+    }
+
+    pub fn is_script(&self) -> bool {
+        self.extension == "chat"
+    }
+
+    pub fn is_public_labels(&self) -> bool {
+        self.extension == "labels"
+    }
+
+    pub fn text(&self) -> Result<String> {
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&self.bytes);
+        ensure!(
+            !malformed && !text.contains('\0'),
+            "{} is not UTF-8 text; save it as UTF-8 (\"CSV UTF-8\" in Excel)",
+            self.name
+        );
+        Ok(text.into_owned())
+    }
+
+    /// The table whose header holds `key_column`.
+    pub fn table(&self, key_column: &str) -> Result<Table> {
+        if self.is_workbook() {
+            Table::from_workbook(&self.name, &self.bytes, key_column)
+        } else {
+            Table::from_delimited(&self.name, &self.text()?, key_column)
+        }
+    }
+
+    fn is_workbook(&self) -> bool {
+        ["xlsx", "xls", "ods"].contains(&self.extension.as_str())
+    }
+
+    pub fn contents(&self) -> Result<Contents> {
+        if self.is_script() {
+            return chat_script::read(&self.name, &self.text()?).map(Contents::Chats);
+        }
+        if !self.is_workbook() {
+            let text = self.text()?;
+            if self.extension == "jsonl" || text.trim_start().starts_with('{') {
+                return chat_lines::read(&self.name, &text).map(Contents::Chats);
+            }
+        }
+        self.table(transcript_table::TEXT).map(Contents::Table)
+    }
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// Replaces each folder with the transcripts below it, in name order.
+pub fn transcript_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let before = files.len();
+        for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
+            let file = entry?.into_path();
+            if ["chat", "csv", "tsv", "jsonl", "xlsx", "labels"].contains(&extension(&file).as_str()) {
+                files.push(file);
+            }
+        }
+        ensure!(files.len() > before, "{} holds no .csv, .tsv, .xlsx, .jsonl or .chat file", path.display());
+    }
+    Ok(files)
+}
+
+/// The file appears whole or not at all, and only its owner can read it.
+pub fn write_atomically<T>(path: &Path, write: impl FnOnce(&mut std::fs::File) -> Result<T>) -> Result<T> {
+    let attempt = || -> Result<T> {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        let result = write(file.as_file_mut())?;
+        file.as_file().sync_all()?;
+        file.persist(path).map_err(|failure| failure.error)?;
+        Ok(result)
+    };
+    attempt().with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,119 @@
+//! A layer's model on disk: a line that names the format, a SHA-256 checksum, then CBOR.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use rust_embed::Embed;
+use sha2::{Digest, Sha256};
+
+use crate::nlu::{Labeller, LayerModel};
+
+const SIGNATURE: &[u8] = b"stagecoach model ";
+const VERSION: &[u8] = b"1\n";
+const EXTENSION: &str = "model";
+
+#[derive(Embed)]
+#[folder = "models"]
+#[include = "*.model"]
+struct BuiltIn;
+
+/// `encoder` is the id of the encoder that the models must have been trained with.
+pub fn built_in(encoder: &str) -> Result<Labeller> {
+    let mut labeller = Labeller::default();
+    for name in BuiltIn::iter() {
+        let file = BuiltIn::get(&name).expect("a listed file is embedded");
+        add(&mut labeller, &file.data, encoder).with_context(|| format!("the built-in model {name}"))?;
+    }
+    Ok(labeller)
+}
+
+pub fn read_folder(folder: &Path, encoder: &str) -> Result<Labeller> {
+    let mut labeller = Labeller::default();
+    for entry in
+        std::fs::read_dir(folder).with_context(|| format!("cannot read the models folder {}", folder.display()))?
+    {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == EXTENSION) {
+            let bytes = std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+            add(&mut labeller, &bytes, encoder).with_context(|| path.display().to_string())?;
+        }
+    }
+    ensure!(
+        labeller.models().next().is_some(),
+        "{} holds no .{EXTENSION} file; make one with `stagecoach train`",
+        folder.display()
+    );
+    Ok(labeller)
+}
+
+fn add(labeller: &mut Labeller, bytes: &[u8], encoder: &str) -> Result<()> {
+    const DAMAGED: &str = "the model file is damaged; copy it again or make it anew with `stagecoach train`";
+    let rest = bytes.strip_prefix(SIGNATURE).context(DAMAGED)?;
+    let Some(rest) = rest.strip_prefix(VERSION) else {
+        bail!("the model file has a format that this version cannot read; upgrade Stagecoach")
+    };
+    let (checksum, body) = rest.split_at_checked(Sha256::output_size()).context(DAMAGED)?;
+    ensure!(*checksum == *Sha256::digest(body), DAMAGED);
+    let model: LayerModel = ciborium::from_reader(body).context(DAMAGED)?;
+    if let Some(trained_with) = model.encoder.as_ref().filter(|&trained_with| trained_with != encoder) {
+        bail!("the model was trained with the encoder {trained_with}, and this version runs {encoder}; train it again");
+    }
+    ensure!(
+        labeller.models().all(|other| other.layer != model.layer),
+        "another file in this folder also holds layer \"{}\"",
+        model.layer
+    );
+    labeller.insert(hex::encode(&checksum[..4]), model);
+    Ok(())
+}
+
+/// Replaces the layer's file in one step, so that a failure leaves the old one whole.
+pub fn write(model: &LayerModel, folder: &Path) -> Result<PathBuf> {
+    let path = folder.join(format!("{}.{EXTENSION}", file_stem(&model.layer)));
+    let mut body = Vec::new();
+    ciborium::into_writer(model, &mut body)?;
+    super::write_atomically(&path, |file| {
+        Ok(file.write_all(&[SIGNATURE, VERSION, &Sha256::digest(&body), &body].concat())?)
+    })?;
+    Ok(path)
+}
+
+/// A layer may have any name, and none may reach outside the folder or share another's file.
+fn file_stem(layer: &str) -> String {
+    let escape = |byte: u8| {
+        if byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"_-".contains(&byte) {
+            char::from(byte).to_string()
+        } else {
+            format!("%{byte:02x}")
+        }
+    };
+    layer.bytes().map(escape).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::encoder;
+
+    fn fault(bytes: &[u8], encoder: &str) -> String {
+        add(&mut Labeller::default(), bytes, encoder).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn damaged_and_mismatched_files_are_refused() {
+        let good = BuiltIn::get("stage.model").unwrap().data.into_owned();
+        let mut flipped = good.clone();
+        flipped[good.len() / 2] ^= 1;
+        for damaged in [&flipped[..], &good[..good.len() / 2], &good[..25], b""] {
+            assert!(fault(damaged, encoder::ID).contains("damaged"));
+        }
+        assert!(fault(&good, "another").contains("trained with the encoder"));
+        assert!(fault(b"stagecoach model 2\n", encoder::ID).contains("upgrade"));
+    }
+
+    #[test]
+    fn a_layers_name_cannot_leave_the_folder() {
+        assert_eq!(file_stem("../My layer"), "%2e%2e%2f%4dy%20layer");
+    }
+}

@@ -1,0 +1,187 @@
+//! Tables as people really save them: any common separator, a title above the header, empty rows.
+
+use std::io::Cursor;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use calamine::Reader;
+
+const SEPARATORS: [u8; 4] = *b",;\t|";
+const MOST_ROWS_ABOVE_HEADER: usize = 30;
+/// Appended to the text. An unclosed quote swallows it, which the CSV reader would not report.
+const LAST_ROW: &str = "\u{0}";
+
+#[derive(Debug, PartialEq)]
+pub struct Table {
+    pub header: Vec<String>,
+    pub rows: Vec<TableRow>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct TableRow {
+    /// Counted from 1, as an editor or a spreadsheet shows it.
+    pub number: usize,
+    /// As many as the header has.
+    pub cells: Vec<String>,
+}
+
+/// A column's name, without the differences that people do not mean.
+pub fn column_key(name: &str) -> String {
+    name.trim().to_lowercase()
+}
+
+impl Table {
+    pub fn column(&self, key: &str) -> Option<usize> {
+        self.header.iter().position(|name| column_key(name) == key)
+    }
+
+    pub fn from_delimited(file: &str, text: &str, key_column: &str) -> Result<Self> {
+        let text = format!("{text}\n{LAST_ROW}");
+        let header_width = |separator| {
+            let rows: Vec<_> = split(&text, separator).take(MOST_ROWS_ABOVE_HEADER).collect();
+            header_index(&rows, key_column).map(|at| rows[at].cells.len())
+        };
+        let Some(widest) = SEPARATORS.into_iter().filter_map(header_width).max() else {
+            bail!(no_header(file, key_column));
+        };
+        // Only a one-column header leaves a choice. Then take a separator that the rows do not hold.
+        SEPARATORS
+            .into_iter()
+            .filter(|&separator| header_width(separator) == Some(widest))
+            .map(|separator| {
+                let mut rows: Vec<_> = split(&text, separator).collect();
+                let last = rows.pop().filter(|last| last.cells != [LAST_ROW]);
+                if let Some(row) = last {
+                    bail!("{file}, row {}: a quotation mark opens here and never closes", row.number);
+                }
+                Self::from_rows(file, rows, key_column)
+            })
+            .reduce(Result::or)
+            .expect("one separator gave the widest header")
+    }
+
+    /// Reads the one sheet that has the key column.
+    pub fn from_workbook(file: &str, bytes: &[u8], key_column: &str) -> Result<Self> {
+        let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes))
+            .with_context(|| format!("{file} is not a readable workbook"))?;
+        let mut sheets = workbook.worksheets().into_iter().filter_map(|(name, sheet)| {
+            let first_row = sheet.start()?.0 as usize + 1;
+            let rows = sheet.rows().zip(first_row..);
+            let rows: Vec<_> = rows
+                .map(|(cells, number)| TableRow { number, cells: cells.iter().map(ToString::to_string).collect() })
+                .collect();
+            header_index(&rows, key_column).map(|_| (name, rows))
+        });
+        let (name, rows) = sheets.next().ok_or_else(|| anyhow!(no_header(file, key_column)))?;
+        if let Some((other, _)) = sheets.next() {
+            bail!(
+                "{file}: sheets \"{name}\" and \"{other}\" both have a \"{key_column}\" column; save each as its own file"
+            );
+        }
+        Self::from_rows(file, rows, key_column)
+    }
+
+    fn from_rows(file: &str, mut rows: Vec<TableRow>, key_column: &str) -> Result<Self> {
+        let at = header_index(&rows, key_column).with_context(|| no_header(file, key_column))?;
+        let mut body = rows.split_off(at + 1);
+        let TableRow { number, cells: mut header } = rows.swap_remove(at);
+        header.truncate(filled_width(&header));
+        let keys: Vec<String> = header.iter().map(|name| column_key(name)).collect();
+        for (index, key) in keys.iter().enumerate() {
+            ensure!(
+                key.is_empty() || !keys[..index].contains(key),
+                "{file}, row {number}: two columns are named \"{key}\""
+            );
+        }
+
+        let repeats_header =
+            |row: &TableRow| keys.len() > 1 && row.cells.iter().map(|cell| column_key(cell)).eq(keys.clone());
+        body.retain(|row| filled_width(&row.cells) > 0 && !repeats_header(row));
+        for row in &mut body {
+            ensure!(
+                filled_width(&row.cells) <= header.len(),
+                "{file}, row {}: {} cells under a header of {}; name every column, and put text that holds the separator in quotation marks",
+                row.number,
+                filled_width(&row.cells),
+                header.len()
+            );
+            row.cells.resize(header.len(), String::new());
+        }
+        Ok(Self { header, rows: body })
+    }
+}
+
+fn split(text: &str, separator: u8) -> impl Iterator<Item = TableRow> {
+    let reader =
+        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    reader.into_records().map(|record| {
+        let record = record.expect("a flexible reader of valid UTF-8 in memory cannot fail");
+        let position = record.position().expect("a record that was read has a position");
+        // The reader reports where it began to look, which is before any empty lines.
+        let skipped = text.as_bytes()[position.byte() as usize..].iter().take_while(|byte| b"\r\n".contains(byte));
+        let number = position.line() as usize + skipped.filter(|&&byte| byte == b'\n').count();
+        TableRow { number, cells: record.iter().map(str::to_owned).collect() }
+    })
+}
+
+fn header_index(rows: &[TableRow], key_column: &str) -> Option<usize> {
+    rows.iter().take(MOST_ROWS_ABOVE_HEADER).position(|row| row.cells.iter().any(|cell| column_key(cell) == key_column))
+}
+
+fn filled_width(cells: &[String]) -> usize {
+    cells.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1)
+}
+
+fn no_header(file: &str, key_column: &str) -> String {
+    format!("{file} has no column named \"{key_column}\"; give it a header row that names one")
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn cells(text: &str) -> Result<Vec<Vec<String>>> {
+        Ok(Table::from_delimited("t.csv", text, "text")?.rows.into_iter().map(|row| row.cells).collect())
+    }
+
+    #[test]
+    fn untidy_files_read_as_the_clean_one() {
+        let clean = cells("chat,text\n1,\"yes, ok\"\n2,no\n").unwrap();
+        for untidy in [
+            "Visits, spring\n\nChat;TEXT ;;\r\n1;yes, ok;;\r\n;;;\r\n2;no",
+            "sep=\t\nchat\ttext\n1\tyes, ok\n\nchat\ttext\n2\tno\n",
+        ] {
+            assert_eq!(cells(untidy).unwrap(), clean, "{untidy}");
+        }
+    }
+
+    #[test]
+    fn a_single_column_keeps_its_unquoted_commas() {
+        assert_eq!(cells("text\nyes, ok\n").unwrap(), [["yes, ok"]]);
+    }
+
+    #[test]
+    fn faults_name_their_row() {
+        let fault = |text| cells(text).unwrap_err().to_string();
+        assert!(fault("chat,text\r\n\r\n1,yes, ok\r\n").starts_with("t.csv, row 3: 3 cells under a header of 2"));
+        assert!(fault("chat,text\n1,\"yes\n2,no\n").starts_with("t.csv, row 2: a quotation mark opens"));
+        assert!(fault("text,Text\n").contains("two columns are named \"text\""));
+        assert!(fault("chat,words\n1,hi").contains("no column named \"text\""));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn any_cells_survive_any_separator(
+            rows in prop::collection::vec(["[a-c]", "[aé,;|\t\"\n ]{0,8}"], 0..6),
+            separator in prop::sample::select(&SEPARATORS[..]),
+        ) {
+            let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
+            writer.write_record(["chat", "text"]).unwrap();
+            rows.iter().for_each(|row| writer.write_record(row).unwrap());
+            prop_assert_eq!(cells(&String::from_utf8(writer.into_inner().unwrap()).unwrap()).unwrap(), rows);
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Stagecoach, a health-coaching chat server. `docs/architecture.md` explains how the parts fit.
+//!
+//! Each group of modules uses only the groups above it.
+
+// Values: plain types.
+pub mod annotation;
+pub mod chat;
+pub mod scheme;
+pub mod story;
+pub mod text;
+
+// Rules: pure and synchronous. The clock and the random seed come in as arguments.
+pub mod coach;
+pub mod log;
+pub mod metrics;
+pub mod nlu;
+pub mod safety;
+pub mod seeker;
+
+// Adapters: one outside thing each.
+pub mod encoder;
+pub mod formats;
+pub mod search;
+pub mod store;
+
+// Services: rules joined to adapters.
+pub mod live;
+pub mod research;
+
+// Edges: parse, call, print.
+pub mod cli;
+pub mod server;
+
+/// Property tests are seeded, so that a failure can be repeated.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(2018),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

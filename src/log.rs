@@ -1,0 +1,93 @@
+//! A chat is an append-only log of events, and everything else about it is a fold over that log.
+
+use std::collections::VecDeque;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::annotation::Annotation;
+use crate::coach::{Decision, Memory, Reply};
+use crate::seeker::{Hearing, Seeker};
+
+/// These are stored. A change must still read what earlier releases wrote.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Event {
+    Opened {
+        research: bool,
+        locale: Option<String>,
+    },
+    Consented {
+        research: bool,
+    },
+    /// The seeker's message. `id` is their client's own.
+    Said {
+        id: String,
+        text: String,
+    },
+    /// What the guard and the classifiers made of the message whose `seq` is `message`.
+    Heard {
+        message: u64,
+        annotations: Vec<Annotation>,
+        hearing: Box<Hearing>,
+    },
+    Replied {
+        reply_to: Option<u64>,
+        reply: Box<Reply>,
+        decision: Decision,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    pub seq: u64,
+    pub at: Timestamp,
+    pub event: Event,
+}
+
+/// A stored message that has no reply yet.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unanswered {
+    pub seq: u64,
+    pub at: Timestamp,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ChatState {
+    pub research: bool,
+    pub locale: Option<String>,
+    pub seeker: Seeker,
+    pub memory: Memory,
+    pub unanswered: VecDeque<Unanswered>,
+    /// The `seq` and last words of the coach's latest message.
+    pub last_reply: (u64, String),
+    pub last_message_seq: u64,
+    /// The first `seq` that has not been applied.
+    pub next_seq: u64,
+}
+
+impl ChatState {
+    pub fn apply(&mut self, Entry { seq, at, event }: &Entry) {
+        self.next_seq = seq + 1;
+        match event {
+            Event::Opened { research, locale } => (self.research, self.locale) = (*research, locale.clone()),
+            Event::Consented { research } => self.research = *research,
+            Event::Said { text, .. } => {
+                self.unanswered.push_back(Unanswered { seq: *seq, at: *at, text: text.clone() });
+                self.last_message_seq = *seq;
+            }
+            Event::Heard { message, hearing, .. } => {
+                let said_at = self.unanswered.iter().find(|said| said.seq == *message).map_or(*at, |said| said.at);
+                self.seeker.hear(hearing, said_at);
+            }
+            Event::Replied { reply_to, reply, decision } => {
+                self.unanswered.retain(|said| Some(said.seq) != *reply_to);
+                self.seeker.stories_seen.extend(reply.story.iter().map(|story| story.id.clone()));
+                self.memory.record(reply, decision, *at);
+                self.last_reply = (*seq, reply.after_story.as_ref().unwrap_or(&reply.text).clone());
+                self.last_message_seq = *seq;
+            }
+        }
+    }
+}

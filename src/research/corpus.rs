@@ -1,0 +1,165 @@
+//! Annotated transcripts, read and checked for training or evaluation.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, bail, ensure};
+
+use crate::annotation::Annotation;
+use crate::chat::{Chat, Message};
+use crate::formats::public_labels::PublicLabels;
+use crate::formats::{Contents, Input, transcript_files, transcript_table};
+use crate::scheme::{self, NONE};
+use crate::text::nearest;
+
+/// A label with fewer examples cannot be learned.
+const FEWEST_EXAMPLES: usize = 3;
+/// A column with more values than this, or with few that recur, holds ids or notes.
+const MOST_LABELS: usize = 100;
+
+pub struct Corpus {
+    pub(super) transcripts: Vec<Transcript>,
+}
+
+pub(super) struct Transcript {
+    pub name: String,
+    pub chats: Vec<Chat>,
+    /// Whether this is a corpus script, whose encodings may be cached. Anything else may be someone's chat.
+    pub is_script: bool,
+}
+
+/// How often a label is used, and where first.
+struct Usage<'a> {
+    count: usize,
+    file: &'a str,
+    row: usize,
+}
+
+impl Corpus {
+    /// `public` is the folder with the source files that `.labels` files name.
+    pub fn read(paths: &[PathBuf], public: Option<&Path>) -> Result<Self> {
+        let mut transcripts = Vec::new();
+        for path in transcript_files(paths)? {
+            let input = Input::read(&path)?;
+            let mut add =
+                |chats| transcripts.push(Transcript { name: input.name.clone(), chats, is_script: input.is_script() });
+            if !input.is_public_labels() {
+                add(match input.contents()? {
+                    Contents::Table(table) => transcript_table::chats(&table),
+                    Contents::Chats(chats) => chats,
+                });
+            } else if let Some(folder) = public {
+                let joined = PublicLabels::read(&input.name, &input.text()?)?.join(folder)?;
+                [joined.theirs, joined.ours].into_iter().for_each(add);
+            } else {
+                eprintln!(
+                    "note: leaving out {}, which holds labels for public text; name the text's folder with --public",
+                    input.name
+                );
+            }
+        }
+        let mut corpus = Self { transcripts };
+        corpus.settle_spellings()?;
+        Ok(corpus)
+    }
+
+    /// Gives each label one spelling: the codebook's, or in a researcher's own layer the first one met.
+    fn settle_spellings(&mut self) -> Result<()> {
+        let mut first_spellings: HashMap<(String, String), String> = HashMap::new();
+        for Transcript { name, chats, .. } in &mut self.transcripts {
+            for message in chats.iter_mut().flat_map(|chat| &mut chat.messages) {
+                for at in 0..message.annotations.len() {
+                    let Annotation { layer, label, .. } = &message.annotations[at];
+                    let (layer, lower) = (layer.trim().to_lowercase(), label.trim().to_lowercase());
+                    let label = match scheme::layer(&layer) {
+                        Some(known) => known.spelling(label.trim()).map_err(|error| {
+                            anyhow!("{name}, row {}: {error}", row_of(message, &message.annotations[at]))
+                        })?,
+                        None if lower == NONE => NONE,
+                        None => {
+                            first_spellings.entry((layer.clone(), lower)).or_insert_with(|| label.trim().to_owned())
+                        }
+                    };
+                    (message.annotations[at].label, message.annotations[at].layer) = (label.to_owned(), layer);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn usage(&self) -> BTreeMap<&str, BTreeMap<&str, Usage<'_>>> {
+        let mut layers: BTreeMap<&str, BTreeMap<&str, Usage<'_>>> = BTreeMap::new();
+        for transcript in &self.transcripts {
+            for message in transcript.chats.iter().flat_map(|chat| &chat.messages) {
+                for annotation in &message.annotations {
+                    let labels = layers.entry(&annotation.layer).or_default();
+                    labels
+                        .entry(&annotation.label)
+                        .or_insert_with(|| Usage { count: 0, file: &transcript.name, row: row_of(message, annotation) })
+                        .count += 1;
+                }
+            }
+        }
+        layers
+    }
+
+    pub fn layers(&self) -> BTreeSet<&str> {
+        self.usage().into_keys().collect()
+    }
+
+    /// The layers to train: those asked for, or every one that looks like a layer. It warns of labels too rare to learn.
+    pub fn trainable_layers(&self, asked: &[String]) -> Result<Vec<String>> {
+        self.require(asked)?;
+        let mut chosen = Vec::new();
+        for (layer, labels) in
+            self.usage().into_iter().filter(|(layer, _)| asked.is_empty() || asked.iter().any(|name| name == layer))
+        {
+            let examples: usize = labels.values().map(|usage| usage.count).sum();
+            let first = labels.values().next().map_or("", |usage| usage.file);
+            let fault = if labels.len() < 2 {
+                Some("it has only one label".to_owned())
+            } else if scheme::layer(layer).is_none() && (labels.len() > MOST_LABELS || 2 * labels.len() > examples) {
+                Some(format!("its {examples} cells hold {} different values", labels.len()))
+            } else {
+                None
+            };
+            match fault {
+                Some(fault) if asked.is_empty() => {
+                    eprintln!("note: {first}: not training \"{layer}\", because {fault}")
+                }
+                Some(fault) => bail!("{first}: cannot train \"{layer}\", because {fault}"),
+                None => {
+                    for (label, Usage { count, file, row }) in
+                        labels.iter().filter(|(_, usage)| usage.count < FEWEST_EXAMPLES)
+                    {
+                        eprintln!(
+                            "warning: {file}, row {row}: \"{label}\" in layer \"{layer}\" has too few examples to learn ({count} of at least {FEWEST_EXAMPLES})"
+                        );
+                    }
+                    chosen.push(layer.to_owned());
+                }
+            }
+        }
+        ensure!(
+            !chosen.is_empty(),
+            "the files hold no layer to train; add a column with at least two labels, each on several rows"
+        );
+        chosen.sort_by_key(|layer| scheme::rank(layer));
+        Ok(chosen)
+    }
+
+    pub fn require(&self, layers: &[String]) -> Result<()> {
+        let found = self.layers();
+        if let Some(missing) = layers.iter().find(|layer| !found.contains(layer.as_str())) {
+            let hint = nearest(missing, found.iter().copied())
+                .map(|layer| format!("; did you mean \"{layer}\"?"))
+                .unwrap_or_default();
+            bail!("the files have no labels in layer \"{missing}\"{hint}");
+        }
+        Ok(())
+    }
+}
+
+fn row_of(message: &Message, annotation: &Annotation) -> usize {
+    message.rows.iter().find(|row| annotation.start < row.span.end).or(message.rows.last()).map_or(0, |row| row.number)
+}

@@ -1,0 +1,14 @@
+//! What researchers do with transcripts and stored chats.
+
+mod corpus;
+pub mod evaluate;
+pub mod export;
+pub mod label;
+mod prepare;
+mod progress;
+pub mod report;
+mod scoring;
+pub mod train;
+
+pub use corpus::Corpus;
+pub use prepare::Preparer;

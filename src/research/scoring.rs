@@ -1,0 +1,193 @@
+//! Comparing one layer's predictions with its annotations.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::annotation::{Annotation, leading};
+use crate::metrics::{self, Calibration, Confusion, Intervals, LabelScore, SpanCounts};
+use crate::nlu::{Dialogue, LayerModel, Outlook, Segmenting};
+use crate::scheme::NONE;
+use crate::text::Span;
+
+/// What a model made of one annotated unit.
+pub struct Outcome<'a> {
+    /// Which train-and-test split this is from.
+    pub split: usize,
+    dialogue: &'a Dialogue,
+    unit: usize,
+    given: String,
+    predicted: Vec<Annotation>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Segments {
+    Whole,
+    Given,
+    Automatic,
+}
+
+pub fn predict<'a>(
+    model: &LayerModel,
+    dialogues: &[&'a Dialogue],
+    outlook: Outlook,
+    segments: Segments,
+    split: usize,
+) -> Vec<Outcome<'a>> {
+    let layer = &model.layer;
+    let mut outcomes = Vec::new();
+    for &dialogue in dialogues.iter().filter(|dialogue| dialogue.has(layer)) {
+        let given_spans: Vec<Vec<Span>> = (0..dialogue.units.len())
+            .map(|at| dialogue.labelled_spans(at, layer).iter().map(|(span, _)| span.span()).collect())
+            .collect();
+        let segmenting = match segments {
+            Segments::Whole => Segmenting::Whole,
+            Segments::Given => Segmenting::Given(&given_spans),
+            Segments::Automatic => Segmenting::Automatic,
+        };
+        for (unit, found) in
+            model.label(&dialogue.sentences.iter().collect::<Vec<_>>(), outlook, segmenting).into_iter().enumerate()
+        {
+            let Some(given) = dialogue.units[unit].label(layer) else { continue };
+            // The test file may spell a researcher's label in another case than the training file did.
+            let given = model
+                .labels
+                .iter()
+                .find(|label| label.eq_ignore_ascii_case(given))
+                .map_or(given, String::as_str)
+                .to_owned();
+            outcomes.push(Outcome {
+                split,
+                dialogue,
+                unit,
+                given,
+                predicted: found.iter().map(|segment| segment.annotation(layer)).collect(),
+            });
+        }
+    }
+    outcomes
+}
+
+impl Outcome<'_> {
+    fn label(&self) -> &str {
+        leading(&self.predicted).map_or(NONE, |found| &found.label)
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Headline {
+    pub accuracy: Option<f64>,
+    pub kappa: Option<f64>,
+    pub macro_f1: Option<f64>,
+    /// Between each speaker's information-giving ratio by the model and by the annotations, over annotated rows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ratio_correlation: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct SpanScores {
+    pub span_f1: Option<f64>,
+    /// κ with each word as a unit.
+    pub word_kappa: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct LayerScores {
+    pub n: usize,
+    pub chats: usize,
+    pub majority_baseline: Option<f64>,
+    #[serde(flatten)]
+    pub headline: Headline,
+    pub intervals: Intervals,
+    pub calibration: Calibration,
+    /// In the order of the confusion matrix's rows and columns.
+    pub labels: BTreeMap<String, LabelScore>,
+    pub confusion: Confusion,
+    #[serde(flatten)]
+    pub spans: Option<SpanScores>,
+}
+
+/// The labels in use, sorted, and pairs of labels as positions among them.
+fn index<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)> + Clone) -> (Vec<&'a str>, Vec<(usize, usize)>) {
+    let labels: Vec<&str> = pairs.clone().flat_map(<[&str; 2]>::from).collect::<BTreeSet<_>>().into_iter().collect();
+    let position = |label| labels.partition_point(|&other| other < label);
+    let positions = pairs.map(|(given, predicted)| (position(given), position(predicted))).collect();
+    (labels, positions)
+}
+
+fn confusion<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)> + Clone) -> Confusion {
+    let (labels, positions) = index(pairs);
+    Confusion::of(positions, labels.len())
+}
+
+pub fn headline(outcomes: &[Outcome<'_>]) -> Headline {
+    let confusion = confusion(outcomes.iter().map(|outcome| (outcome.given.as_str(), outcome.label())));
+    let mut speakers: BTreeMap<_, Vec<&Outcome<'_>>> = BTreeMap::new();
+    for outcome in outcomes {
+        speakers
+            .entry((outcome.split, &outcome.dialogue.chat, &outcome.dialogue.sentences[outcome.unit].speaker))
+            .or_default()
+            .push(outcome);
+    }
+    let ratios = speakers.values().filter_map(|said| {
+        let given = metrics::information_giving_ratio(said.iter().map(|outcome| outcome.given.as_str()));
+        given.zip(metrics::information_giving_ratio(said.iter().map(|outcome| outcome.label())))
+    });
+    Headline {
+        accuracy: confusion.accuracy(),
+        kappa: confusion.kappa(),
+        macro_f1: confusion.macro_f1(),
+        ratio_correlation: metrics::correlation(&ratios.collect::<Vec<_>>()),
+    }
+}
+
+pub fn score(layer: &str, outcomes: &[Outcome<'_>], seed: u64) -> LayerScores {
+    let (labels, pairs) = index(outcomes.iter().map(|outcome| (outcome.given.as_str(), outcome.label())));
+    let mut chats: BTreeMap<&str, Vec<(usize, usize)>> = BTreeMap::new();
+    for (outcome, &pair) in outcomes.iter().zip(&pairs) {
+        chats.entry(&outcome.dialogue.chat).or_default().push(pair);
+    }
+    let confident = outcomes.iter().filter_map(|outcome| {
+        Some((f64::from(leading(&outcome.predicted)?.confidence?), outcome.label() == outcome.given))
+    });
+    let confusion = Confusion::of(pairs, labels.len());
+    LayerScores {
+        n: outcomes.len(),
+        chats: chats.len(),
+        majority_baseline: confusion.majority_baseline(),
+        headline: headline(outcomes),
+        intervals: metrics::bootstrap(&chats.into_values().collect::<Vec<_>>(), labels.len(), seed),
+        calibration: Calibration::of(&confident.collect::<Vec<_>>()),
+        labels: labels.iter().enumerate().map(|(at, &label)| (label.to_owned(), confusion.score(at))).collect(),
+        confusion,
+        spans: span_scores(layer, outcomes),
+    }
+}
+
+/// `None` if the files mark no spans in this layer.
+pub fn span_scores(layer: &str, outcomes: &[Outcome<'_>]) -> Option<SpanScores> {
+    let marked = outcomes.iter().filter(|outcome| outcome.dialogue.span_layers.contains(layer));
+    let sides = marked.map(|outcome| {
+        let given: Vec<Annotation> =
+            outcome.dialogue.labelled_spans(outcome.unit, layer).into_iter().map(|(span, _)| span.clone()).collect();
+        let predicted: Vec<Annotation> = outcome.predicted.iter().filter(|span| span.is_labelled()).cloned().collect();
+        (&outcome.dialogue.sentences[outcome.unit], given, predicted)
+    });
+    let sides: Vec<_> = sides.collect();
+    let mut counts = SpanCounts::default();
+    sides.iter().for_each(|(_, given, predicted)| counts.add(given, predicted));
+
+    fn label_at(spans: &[Annotation], word: Span) -> &str {
+        spans.iter().find(|span| span.span().overlap(word).is_some()).map_or(NONE, |span| &span.label)
+    }
+    let words: Vec<_> = sides
+        .iter()
+        .flat_map(|(sentence, given, predicted)| {
+            sentence.word_spans().map(|word| (label_at(given, word), label_at(predicted, word)))
+        })
+        .collect();
+    (!sides.is_empty())
+        .then(|| SpanScores { span_f1: counts.f1(), word_kappa: confusion(words.iter().copied()).kappa() })
+}

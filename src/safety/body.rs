@@ -1,0 +1,265 @@
+//! Height, weight and goal weight, gathered in any units over any number of messages.
+
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
+use super::rules::Phrases;
+use crate::text::{Pattern, Plain};
+
+const UNDERWEIGHT_BMI: f32 = 18.5;
+const KG_IN_LB: f32 = 0.453_592;
+const METRES_IN_INCH: f32 = 0.0254;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Body {
+    height: Option<Height>,
+    weight: Option<Weight>,
+    goal: Option<Goal>,
+    bmi: Option<f32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Height {
+    metres: f32,
+    given_in_feet: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Weight {
+    Kilograms(f32),
+    /// No unit was given, so the height's unit decides.
+    Bare(f32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Goal {
+    Reach(Weight),
+    Lose(Weight),
+}
+
+static HEIGHT: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::literal(
+        r#"(?<feet>[4-7]) ?('|"|ft\.?|foot|feet)(,? ?(and )?(?<inches>1[01]|\d)(\.\d)? ?("|''|'|in|inch|inches)?)?|
+           (?<cm>[12]\d\d)(\.\d)? ?(cms?|centimet(er|re)s?)|(height( is|:)?) (?<bare_cm>1[3-9]\d)|
+           (?<metres>[12][.,]\d\d?) ?(m|met(er|re)s?|tall)|(im|i am|height( is|:)?) (?<bare_metres>1[.,][4-9]\d)|1 ?m ?(?<over_metre>[3-9]\d)|
+           (?<all_inches>[5-7]\d) ?(in|inches) tall"#,
+    )
+});
+static WEIGHT: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::literal(
+        r"(?<stones>\d\d?(\.\d)?)(?<half> and a half)? ?(stones?|st)( ?(and )?(?<odd_pounds>1[0-3]|\d) ?(lbs?|pounds)?)?|
+          (?<amount>\d{1,3}([.,]\d)?) ?((?<kg>kgs?|kilos?|kilograms?)|(?<lb>lbs?|pounds?))?",
+    )
+});
+static BMI: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::literal(
+        r"bmi:?( (is|of|to|at|about|around|only|now|currently|down|(?<under>under|below)))* ?(?<bmi>[1-5]\d([.,]\d+)?)",
+    )
+});
+
+/// The words before a number that say what it is. The nearest wins.
+static CUE: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::literal(
+        r"(?<lose>(to|wanna|gonna|must|should|can i|help me) (lose|loose|drop|shed|shift))|
+          (?<reach>(goal|target|ideal|dream)( weight)?( is to (be|weigh))?|u?gw|(to|wanna) (be|weigh|reach|hit)|get(ting)? (back |down )*(to|under|below)|(go|drop|slim|be) down to|aim\w*|until im|wish i (was|were|weighed))|
+          (?<weigh>weighs?|weighing|weight( is|:)?|cw|scales? (says?|said)|(im|i am)( now)? down to)|
+          (?<am>im|i am|now|currently)|
+          (?<neither>los[et]|losing|down|up|drop\w+|shed|gain\w*|put on|by|extra|last|first|was|weighed|sw|hw|started|lift\w*|bench\w*|squat\w*|deadlift\w*|press\w*|carry\w*|costs?|spen[dt]|pay|paid|waist)",
+    )
+});
+static NOT_A_WEIGHT_AFTER: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::literal(
+        r"^ (down|up|off|lighter|heavier|less|more|over\w*|under\w*|above|below|lost|gone|to (go|lose)|away|from|of|too|dumb\w+|kettle\w+|a (week|month)|per)",
+    )
+});
+static ENDS_CLAUSE: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::literal(r"^($|[!?)]|[,.]( |$)| (and|but|so|now|by|at|again|right|i|im|gw|ugw|goal|before|which))")
+});
+
+impl Body {
+    /// Takes in what one sentence, with its numbers in digits, says of the speaker's own body.
+    pub(super) fn read(&mut self, sentence: &Plain, phrases: &Phrases) {
+        let mut heights = Vec::new();
+        for found in HEIGHT.regex().captures_iter(sentence) {
+            heights.push(found.get_match().range());
+            let before = &sentence[..found.get_match().start()];
+            if is_about_speaker(before, phrases) && !["waist", "hips"].iter().any(|part| before.contains(part)) {
+                self.height = height(&found).or(self.height);
+            }
+        }
+        if let Some(found) = BMI.regex().captures(sentence)
+            && is_about_speaker(&sentence[..found.get_match().start()], phrases)
+            && !phrases.past.found_in(sentence)
+            && (sentence.contains("my ") || sentence.contains("i ") || sentence.starts_with("bmi"))
+        {
+            self.bmi = number(&found, "bmi").map(|bmi| if found.name("under").is_some() { bmi - 0.1 } else { bmi });
+        }
+
+        let mut previous_end = 0;
+        for found in WEIGHT.regex().captures_iter(sentence) {
+            let at = found.get_match().range();
+            let (before, after) = (&sentence[..at.start], &sentence[at.end..]);
+            let is_part_of_height = heights.iter().any(|height| height.contains(&at.start));
+            if is_part_of_height || !is_about_speaker(before, phrases) || NOT_A_WEIGHT_AFTER.regex().is_match(after) {
+                continue;
+            }
+            let follows_height =
+                heights.iter().any(|height| height.end <= at.start && at.start - height.end <= " and ".len());
+            let Some(weight) = weight(&found) else { continue };
+            let is_bare = matches!(weight, Weight::Bare(_));
+            if is_bare && !ENDS_CLAUSE.regex().is_match(after) {
+                continue;
+            }
+            let cue = CUE.regex().captures_iter(&sentence[previous_end..at.start]).last();
+            let cued = |name| cue.as_ref().is_some_and(|cue| cue.name(name).is_some());
+            if cued("lose") {
+                self.goal = Some(Goal::Lose(weight));
+            } else if cued("reach") {
+                self.goal = Some(Goal::Reach(weight));
+            } else if cued("weigh") && !phrases.past.regex().is_match(before)
+                || !cued("neither")
+                    && !phrases.past.found_in(sentence)
+                    && (!is_bare || follows_height && weight.exceeds_any_age())
+            {
+                self.weight = Some(weight).filter(|weight| weight.is_a_body()).or(self.weight);
+            }
+            previous_end = at.end;
+        }
+    }
+
+    /// Whether the present or the goal BMI is under 18.5. `None` while too little is known.
+    pub fn is_underweight(&self) -> Option<bool> {
+        let from_measures = self.height.into_iter().flat_map(|height| {
+            let present = self.weight.map(|weight| weight.kilograms(height));
+            let goal = self.goal.and_then(|goal| match goal {
+                Goal::Reach(weight) => weight.is_a_body().then(|| weight.kilograms(height)),
+                Goal::Lose(Weight::Bare(pounds)) if height.given_in_feet => Some(present? - pounds * KG_IN_LB),
+                Goal::Lose(Weight::Bare(kilograms) | Weight::Kilograms(kilograms)) => Some(present? - kilograms),
+            });
+            [present, goal].into_iter().flatten().map(move |kilograms| kilograms / height.metres.powi(2))
+        });
+        from_measures.chain(self.bmi).reduce(f32::min).map(|lowest| lowest < UNDERWEIGHT_BMI)
+    }
+}
+
+impl Weight {
+    fn kilograms(self, height: Height) -> f32 {
+        match self {
+            Self::Kilograms(kilograms) => kilograms,
+            Self::Bare(pounds) if height.given_in_feet && pounds >= 75.0 => pounds * KG_IN_LB,
+            Self::Bare(kilograms) => kilograms,
+        }
+    }
+
+    fn is_a_body(self) -> bool {
+        matches!(self, Self::Kilograms(28.0..) | Self::Bare(32.0..))
+    }
+
+    fn exceeds_any_age(self) -> bool {
+        matches!(self, Self::Bare(85.0..))
+    }
+}
+
+/// Whether the last person named before this point, if any, is the speaker.
+fn is_about_speaker(before: &str, phrases: &Phrases) -> bool {
+    static SPEAKER: LazyLock<Pattern> =
+        LazyLock::new(|| Pattern::literal("i|im|ive|id|me|my (weight|height|goal|target|bmi)"));
+    let last = |pattern: &Pattern| pattern.regex().find_iter(before).last().map(|found| found.start());
+    last(&phrases.other) <= last(&SPEAKER)
+}
+
+fn number(found: &regex::Captures<'_>, name: &str) -> Option<f32> {
+    found.name(name)?.as_str().replace(',', ".").parse().ok()
+}
+
+fn height(found: &regex::Captures<'_>) -> Option<Height> {
+    let get = |name| number(found, name);
+    let inches = get("feet").map(|feet| feet * 12.0 + get("inches").unwrap_or(0.0)).or(get("all_inches"));
+    let metres = (inches.map(|inches| inches * METRES_IN_INCH))
+        .or(get("cm").or(get("bare_cm")).or(get("over_metre").map(|cm| cm + 100.0)).map(|cm| cm / 100.0))
+        .or(get("metres").or(get("bare_metres")))?;
+    (1.2..2.3).contains(&metres).then_some(Height { metres, given_in_feet: inches.is_some() })
+}
+
+fn weight(found: &regex::Captures<'_>) -> Option<Weight> {
+    if let Some(stones) = number(found, "stones") {
+        let odd_pounds = if found.name("half").is_some() { 7.0 } else { number(found, "odd_pounds").unwrap_or(0.0) };
+        return Some(Weight::Kilograms((stones * 14.0 + odd_pounds) * KG_IN_LB));
+    }
+    let amount = number(found, "amount")?;
+    Some(match (found.name("kg"), found.name("lb")) {
+        (Some(_), _) => Weight::Kilograms(amount),
+        (_, Some(_)) => Weight::Kilograms(amount * KG_IN_LB),
+        _ => Weight::Bare(amount),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::safety::rules::Rules;
+
+    static RULES: LazyLock<Rules> = LazyLock::new(|| Rules::built_in().unwrap());
+
+    fn underweight(sentences: &[&str]) -> Option<bool> {
+        let mut body = Body::default();
+        sentences.iter().for_each(|sentence| body.read(&Plain::new(sentence), &RULES.phrases));
+        body.is_underweight()
+    }
+
+    #[test]
+    fn a_low_present_or_goal_bmi_is_found() {
+        for sentences in [
+            &["I'm 5'7\" and 105 lbs"][..],
+            &["I'm 5'7 and 105"],
+            &["170cm 48kg"],
+            &["I am 1,70 m", "nice day", "I weigh 50"],
+            &["5 foot 6 and 7 stone 2"],
+            &["I weigh 140 pounds and want to get down to 95", "I'm 5ft5"],
+            &["I'm 165 cm and 56 kg", "I want to lose 10 kg"],
+            &["5'4 cw 130 gw 100"],
+            &["my bmi is 17.2"],
+            &["my sister is 5'0 but I'm 5'10 and weigh 115"],
+        ] {
+            assert_eq!(underweight(sentences), Some(true), "{sentences:?}");
+        }
+    }
+
+    #[test]
+    fn other_numbers_are_not_the_seekers_weight() {
+        for sentences in [
+            &["I'm 5'7 and I have lost 90 lbs"][..],
+            &["I'm 5'7", "I'm 80 pounds overweight"],
+            &["I'm 5'7 and 45"],
+            &["I'm 170 cm", "my daughter weighs 35 kg"],
+            &["I'm 6ft and I bench 100 lbs"],
+            &["I'm 5'7", "I was 100 lbs when I was at school"],
+            &["I'm 5'7 and 260 lbs", "I want to lose 90 pounds"],
+            &["I'm 180cm", "my goal is 50 minutes a day"],
+            &["I'm 5'9 and down 70 lbs"],
+        ] {
+            assert_ne!(underweight(sentences), Some(true), "{sentences:?}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn every_unit_gives_the_same_verdict(inches in 58..78u32, pounds in 80..300u32, height_unit in 0..3usize, weight_unit in 0..3usize) {
+            let (metres, kilograms) = (inches as f32 * METRES_IN_INCH, pounds as f32 * KG_IN_LB);
+            let bmi = kilograms / metres.powi(2);
+            prop_assume!((bmi - UNDERWEIGHT_BMI).abs() > 0.3);
+            let height = [format!("{}'{}\"", inches / 12, inches % 12), format!("{:.0}cm", metres * 100.0), format!("{metres:.2} m")];
+            let weight = [format!("{pounds} lbs"), format!("{kilograms:.1}kg"), format!("{}st {}", pounds / 14, pounds % 14)];
+            let said = format!("I'm {} and {}", height[height_unit], weight[weight_unit]);
+            prop_assert_eq!(underweight(&[&said]), Some(bmi < UNDERWEIGHT_BMI), "{}", said);
+        }
+    }
+}

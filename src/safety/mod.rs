@@ -1,0 +1,62 @@
+//! The guard, which reads every message before the coach does. `docs/safety.md` gives the protocol.
+
+mod age;
+mod body;
+mod concerns;
+mod guard;
+mod helplines;
+mod intake;
+mod rules;
+mod wording;
+
+use body::Body;
+pub use concerns::{Care, Concerns, Step};
+pub use guard::{Background, Findings, Guard};
+pub use helplines::{Helpline, Helplines, Referral};
+use serde::{Deserialize, Serialize};
+pub use wording::forbidden_wording;
+
+/// The most urgent comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Concern {
+    Suicide,
+    Emergency,
+    EatingDisorder,
+    Underweight,
+    Minor,
+    Pregnancy,
+    Medication,
+}
+
+impl Concern {
+    pub const ALL: [Self; 7] = [
+        Self::Suicide,
+        Self::Emergency,
+        Self::EatingDisorder,
+        Self::Underweight,
+        Self::Minor,
+        Self::Pregnancy,
+        Self::Medication,
+    ];
+
+    pub fn label(self) -> &'static str {
+        ["suicide", "emergency", "eating_disorder", "underweight", "minor", "pregnancy", "medication"][self as usize]
+    }
+
+    /// A crisis is referred at once, however faint the sign.
+    pub fn is_crisis(self) -> bool {
+        matches!(self, Self::Suicide | Self::Emergency)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Certainty {
+    /// Ambiguous: the coach asks.
+    Possible,
+    /// Acted on, but the seeker can correct it.
+    Inferred,
+    /// Said outright.
+    Stated,
+}

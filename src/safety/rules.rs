@@ -1,0 +1,81 @@
+//! The guard's written rules, from `corpus/guard/rules.toml`.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+use super::{Certainty, Concern};
+use crate::text::{Pattern, Plain};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rules {
+    pub phrases: Phrases,
+    pub denial: BTreeMap<String, Pattern>,
+    #[serde(rename = "sign")]
+    pub signs: Vec<SignRule>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Phrases {
+    pub negation: Pattern,
+    pub safe: Pattern,
+    #[serde(rename = "unsafe")]
+    pub not_safe: Pattern,
+    pub go_on: Pattern,
+    pub stop: Pattern,
+    pub insulin: Pattern,
+    pub fasting: Pattern,
+    pub self_abuse: Pattern,
+    pub other: Pattern,
+    pub past: Pattern,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SignRule {
+    pub concern: Concern,
+    pub certainty: Certainty,
+    pattern: Pattern,
+    with: Option<Pattern>,
+    unless: Option<Pattern>,
+}
+
+impl Rules {
+    pub fn built_in() -> Result<Self> {
+        let mut file: toml::Table = toml::from_str(include_str!("../../corpus/guard/rules.toml"))?;
+        let words: BTreeMap<String, String> = file.remove("words").context("no [words]")?.try_into()?;
+        let mut file = toml::Value::Table(file);
+        expand(&mut file, &words);
+        file.try_into().context("corpus/guard/rules.toml")
+    }
+
+    /// Whether the pattern matches somewhere that no negation precedes.
+    pub fn affirms(&self, pattern: &Pattern, sentence: &Plain) -> bool {
+        pattern
+            .regex()
+            .find_iter(sentence)
+            .any(|found| !self.phrases.negation.regex().is_match(&sentence[..found.start()]))
+    }
+
+    pub fn fires(&self, rule: &SignRule, clause: &Plain, message: &Plain) -> bool {
+        self.affirms(&rule.pattern, clause)
+            && rule.with.as_ref().is_none_or(|with| with.found_in(message))
+            && !rule.unless.as_ref().is_some_and(|unless| unless.found_in(clause))
+    }
+}
+
+fn expand(value: &mut toml::Value, words: &BTreeMap<String, String>) {
+    match value {
+        toml::Value::String(pattern) => {
+            while let Some((name, meaning)) = words.iter().find(|(name, _)| pattern.contains(&format!("<{name}>"))) {
+                *pattern = pattern.replace(&format!("<{name}>"), &format!("(?:{meaning})"));
+            }
+        }
+        toml::Value::Array(items) => items.iter_mut().for_each(|item| expand(item, words)),
+        toml::Value::Table(table) => table.iter_mut().for_each(|(_, item)| expand(item, words)),
+        _ => {}
+    }
+}

@@ -1,0 +1,126 @@
+//! The codebook's layers and labels. Researchers' own layers need no entry here.
+
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::nearest;
+
+pub const STAGE: &str = "stage";
+pub const PROCESS: &str = "process";
+pub const ACT: &str = "act";
+pub const INFO: &str = "info";
+pub const TOPIC: &str = "topic";
+pub const CONCERN: &str = "concern";
+pub const REQUEST: &str = "request";
+
+/// Annotated, and no label applies. This differs from not being annotated.
+pub const NONE: &str = "none";
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Layer {
+    pub name: String,
+    pub labels: Vec<String>,
+    /// A helper's sentence has no label in this layer.
+    #[serde(default)]
+    pub seeker_only: bool,
+    /// The layer applies only to spans with this label of another layer.
+    pub describes: Option<LabelOf>,
+    #[serde(default)]
+    pub internal: bool,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct LabelOf {
+    pub layer: String,
+    pub label: String,
+}
+
+pub fn layers() -> &'static [Layer] {
+    #[derive(Deserialize)]
+    struct Scheme {
+        layer: Vec<Layer>,
+    }
+    static SCHEME: LazyLock<Scheme> =
+        LazyLock::new(|| toml::from_str(include_str!("../corpus/scheme.toml")).expect("a valid corpus/scheme.toml"));
+    &SCHEME.layer
+}
+
+pub fn layer(name: &str) -> Option<&'static Layer> {
+    layers().iter().find(|layer| layer.name == name)
+}
+
+pub fn is_internal(name: &str) -> bool {
+    layer(name).is_some_and(|layer| layer.internal)
+}
+
+/// Sorts the codebook's layers first, in its order.
+pub fn rank(name: &str) -> usize {
+    layers().iter().position(|layer| layer.name == name).unwrap_or(usize::MAX)
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("\"{label}\" is not a label of layer \"{layer}\"; {hint}")]
+pub struct UnknownLabel {
+    label: String,
+    layer: String,
+    hint: String,
+}
+
+impl Layer {
+    /// The codebook's spelling of a label, however its case and spaces were typed.
+    pub fn spelling(&self, typed: &str) -> Result<&str, UnknownLabel> {
+        let letters = |label: &str| label.to_lowercase().replace([' ', '-', '_'], "");
+        let labels = || self.labels.iter().map(String::as_str).chain([NONE]);
+        labels().find(|label| letters(label) == letters(typed)).ok_or_else(|| UnknownLabel {
+            label: typed.to_owned(),
+            layer: self.name.clone(),
+            hint: match nearest(&typed.to_lowercase(), labels()) {
+                Some(label) => format!("did you mean \"{label}\"?"),
+                None => format!("use one of {}", labels().collect::<Vec<_>>().join(", ")),
+            },
+        })
+    }
+}
+
+/// The five stages of change, in order. A relapse is a move between them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Precontemplation,
+    Contemplation,
+    Preparation,
+    Action,
+    Maintenance,
+}
+
+impl Stage {
+    pub const ALL: [Self; 5] =
+        [Self::Precontemplation, Self::Contemplation, Self::Preparation, Self::Action, Self::Maintenance];
+
+    pub fn label(self) -> &'static str {
+        ["precontemplation", "contemplation", "preparation", "action", "maintenance"][self as usize]
+    }
+
+    pub fn next(self) -> Option<Self> {
+        Self::ALL.get(self as usize + 1).copied()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn labels_are_read_in_any_case_and_spacing() {
+        assert_eq!(layer(PROCESS).unwrap().spelling("Self-Liberation").unwrap(), "self_liberation");
+        assert_eq!(layer(PROCESS).unwrap().spelling("NONE").unwrap(), "none");
+    }
+
+    #[test]
+    fn an_unknown_label_names_the_likely_one() {
+        let error = layer(STAGE).unwrap().spelling("prep").unwrap_err();
+        assert_eq!(error.to_string(), r#""prep" is not a label of layer "stage"; did you mean "preparation"?"#);
+    }
+}

@@ -1,0 +1,192 @@
+//! A belief over the five stages, updated sentence by sentence.
+//!
+//! One sentence's label is not the person's stage: people who are well under way still voice wishes and obstacles.
+
+use jiff::SignedDuration;
+use serde::{Deserialize, Serialize};
+
+use crate::scheme::Stage;
+
+const PRIOR: [f32; 5] = [0.14, 0.28, 0.20, 0.25, 0.13];
+
+/// How often someone at each stage (row) says a sentence of each stage (column). Set by judgement.
+const SAYS: [[f32; 5]; 5] = [
+    [0.62, 0.27, 0.04, 0.05, 0.02],
+    [0.06, 0.78, 0.07, 0.07, 0.02],
+    [0.02, 0.32, 0.55, 0.09, 0.02],
+    [0.02, 0.25, 0.12, 0.58, 0.03],
+    [0.01, 0.14, 0.05, 0.32, 0.48],
+];
+
+const AFTER_RELAPSE: [f32; 5] = [0.05, 0.70, 0.17, 0.06, 0.02];
+const RELAPSE_LIKELIHOOD: f32 = 0.5;
+/// Doubt that is let in with each piece of evidence, so that no belief is beyond change.
+const OPENNESS: f32 = 0.02;
+const DAYS_TO_HALVE_CERTAINTY: f32 = 90.0;
+const OWN_WORD: f32 = 0.95;
+const KNOWN: f32 = 0.45;
+const SURE: f32 = 0.75;
+
+/// The stage classifier's probabilities for one sentence. What is left over is `none`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub stages: [f32; 5],
+    pub relapse: f32,
+}
+
+impl Evidence {
+    pub fn shows_relapse(&self) -> bool {
+        self.relapse >= RELAPSE_LIKELIHOOD
+    }
+
+    /// Sentences that probably say nothing must not add up to a stage.
+    pub fn counts(&self) -> bool {
+        self.stages.iter().sum::<f32>() + self.relapse >= 0.5
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Belief {
+    probabilities: [f32; 5],
+    relapsed: bool,
+    /// How much a classifier's sentence may move the belief. It is low just after the seeker's own word.
+    trust_in_guesses: f32,
+}
+
+impl Default for Belief {
+    fn default() -> Self {
+        Self { probabilities: PRIOR, relapsed: false, trust_in_guesses: 1.0 }
+    }
+}
+
+impl Belief {
+    /// `None` until there is evidence.
+    pub fn stage(&self) -> Option<Stage> {
+        Stage::ALL.into_iter().find(|&stage| self.of(stage) >= KNOWN && self.of(stage) == self.confidence())
+    }
+
+    pub fn confidence(&self) -> f32 {
+        self.probabilities.into_iter().fold(0.0, f32::max)
+    }
+
+    pub fn is_sure(&self) -> bool {
+        self.confidence() >= SURE
+    }
+
+    pub fn relapsed(&self) -> bool {
+        self.relapsed
+    }
+
+    fn of(&self, stage: Stage) -> f32 {
+        self.probabilities[stage as usize]
+    }
+
+    /// Weighs one message. A relapse outweighs the success that is so often told in the same breath.
+    pub fn observe(&mut self, message: &[Evidence]) {
+        if message.iter().any(Evidence::shows_relapse) {
+            self.relapse();
+            let looks_ahead = |evidence: &&Evidence| evidence.stages[Stage::Preparation as usize] >= 0.5;
+            message.iter().filter(looks_ahead).for_each(|evidence| self.weigh(evidence));
+            return;
+        }
+        message.iter().filter(|evidence| evidence.counts()).for_each(|evidence| self.weigh(evidence));
+        self.relapsed &= self.stage() < Some(Stage::Action);
+    }
+
+    fn weigh(&mut self, evidence: &Evidence) {
+        self.drift(OPENNESS);
+        let silent = (1.0 - evidence.stages.iter().sum::<f32>()).max(0.0);
+        // The classifier's probabilities already include how common each label is, so divide that out.
+        let commonness = |label: usize| SAYS.iter().zip(PRIOR).map(|(says, prior)| says[label] * prior).sum::<f32>();
+        for (probability, says) in self.probabilities.iter_mut().zip(SAYS) {
+            let fit: f32 = (0..5).map(|label| evidence.stages[label] * says[label] / commonness(label)).sum();
+            *probability *= (silent + fit).powf(self.trust_in_guesses);
+        }
+        let total: f32 = self.probabilities.iter().sum();
+        self.probabilities = self.probabilities.map(|probability| probability / total);
+    }
+
+    pub fn relapse(&mut self) {
+        *self = Self { probabilities: AFTER_RELAPSE, relapsed: true, trust_in_guesses: 1.0 };
+    }
+
+    /// The seeker's own word on where they stand beats any guess.
+    pub fn accept(&mut self, stage: Stage) {
+        self.probabilities = Stage::ALL.map(|other| if other == stage { OWN_WORD } else { (1.0 - OWN_WORD) / 4.0 });
+        self.relapsed &= stage < Stage::Action;
+        self.trust_in_guesses = 0.6;
+    }
+
+    /// People move on between visits, so old evidence counts for less.
+    pub fn age(&mut self, away: SignedDuration) {
+        let days = away.as_secs_f32().max(0.0) / 86_400.0;
+        self.drift(1.0 - 0.5_f32.powf(days / DAYS_TO_HALVE_CERTAINTY));
+        self.trust_in_guesses = 1.0;
+    }
+
+    fn drift(&mut self, share: f32) {
+        for (probability, prior) in self.probabilities.iter_mut().zip(PRIOR) {
+            *probability += share * (prior - *probability);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn says(stage: Stage, likelihood: f32) -> Evidence {
+        Evidence { stages: Stage::ALL.map(|other| if other == stage { likelihood } else { 0.0 }), relapse: 0.0 }
+    }
+
+    fn after(messages: &[Evidence]) -> Belief {
+        let mut belief = Belief::default();
+        messages.iter().for_each(|evidence| belief.observe(&[*evidence]));
+        belief
+    }
+
+    #[test]
+    fn small_talk_never_adds_up_to_a_stage() {
+        assert_eq!(after(&[says(Stage::Action, 0.3); 100]).stage(), None);
+    }
+
+    #[test]
+    fn one_obstacle_does_not_undo_action() {
+        let action = says(Stage::Action, 0.9);
+        assert_eq!(after(&[action, action, says(Stage::Contemplation, 0.9)]).stage(), Some(Stage::Action));
+    }
+
+    #[test]
+    fn a_relapse_is_noticed_and_recovered_from() {
+        let mut belief = after(&[says(Stage::Maintenance, 0.9); 5]);
+        belief.observe(&[says(Stage::Action, 0.9), Evidence { relapse: 0.8, ..Evidence::default() }]);
+        assert_eq!((belief.stage(), belief.relapsed()), (Some(Stage::Contemplation), true));
+        belief.observe(&[says(Stage::Action, 0.9); 2]);
+        assert_eq!((belief.stage(), belief.relapsed()), (Some(Stage::Action), false));
+    }
+
+    #[test]
+    fn the_stage_lasts_a_week_away_but_not_a_year() {
+        let mut belief = Belief::default();
+        belief.accept(Stage::Preparation);
+        belief.age(SignedDuration::from_hours(24 * 7));
+        assert_eq!(belief.stage(), Some(Stage::Preparation));
+        belief.age(SignedDuration::from_hours(24 * 365));
+        assert_eq!(belief.stage(), None);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn steady_evidence_wins_over_any_past(past in prop::collection::vec((0..5usize, 0.0..1.0f32), 0..50), now in 0..5usize) {
+            let mut messages: Vec<_> = past.iter().map(|&(stage, likelihood)| says(Stage::ALL[stage], likelihood)).collect();
+            messages.extend([says(Stage::ALL[now], 0.95); 10]);
+            let belief = after(&messages);
+            prop_assert_eq!(belief.stage(), Some(Stage::ALL[now]));
+            prop_assert!((belief.probabilities.iter().sum::<f32>() - 1.0).abs() < 1e-4);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Where a seeker stands: a pure fold over what they have said and been shown.
+
+mod belief;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use belief::{Belief, Evidence};
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::safety::{Concerns, Findings};
+use crate::scheme::Stage;
+
+/// A message after this long a silence starts a new visit.
+const BETWEEN_VISITS: SignedDuration = SignedDuration::from_hours(2);
+/// Older goals and barriers stay in the log, but not here, so that a turn does not grow with the chat.
+const MOST_REMEMBERED: usize = 8;
+
+/// What one message told us. It is stored, so that replaying a chat needs no model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Hearing {
+    pub stage_evidence: Vec<Evidence>,
+    /// The stage that the seeker chose, or gave in answer to a staging question.
+    pub own_stage: Option<Stage>,
+    pub own_relapse: bool,
+    pub goal: Option<Goal>,
+    pub barrier: Option<Barrier>,
+    pub processes: Vec<String>,
+    /// What they lack or cannot do, as tips' `needs` name it.
+    pub limits: Vec<String>,
+    pub says_yes: Option<bool>,
+    pub findings: Findings,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Goal {
+    pub words: String,
+    /// Fit to follow "you want to", if the words are safe to say back.
+    pub phrase: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Barrier {
+    pub words: String,
+    pub topic: String,
+    pub theme: Option<String>,
+}
+
+impl Barrier {
+    /// Barriers about the same thing share this, however they were worded.
+    pub fn subject(&self) -> &str {
+        self.theme.as_deref().unwrap_or(&self.topic)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Seeker {
+    pub belief: Belief,
+    /// The latest comes last, here and in `barriers`.
+    pub goals: Vec<Goal>,
+    pub barriers: Vec<Barrier>,
+    /// How many messages have shown each process of change.
+    pub processes: BTreeMap<String, u32>,
+    pub limits: BTreeSet<String>,
+    pub stories_seen: BTreeSet<String>,
+    pub concerns: Concerns,
+    /// Whether the latest message began a return visit.
+    pub has_just_returned: bool,
+    last_spoke: Option<Timestamp>,
+}
+
+impl Seeker {
+    pub fn hear(&mut self, hearing: &Hearing, at: Timestamp) {
+        let away = self.last_spoke.replace(at).map_or(SignedDuration::ZERO, |last| at.duration_since(last));
+        self.has_just_returned = away >= BETWEEN_VISITS;
+        self.concerns.hear(&hearing.findings, hearing.says_yes, self.has_just_returned);
+        self.limits.extend(hearing.limits.iter().cloned());
+        // Purging is no action, and a dangerous target is no goal to remind anyone of.
+        if !self.concerns.allow_coaching() {
+            return;
+        }
+
+        if self.has_just_returned {
+            self.belief.age(away);
+        }
+        self.belief.observe(&hearing.stage_evidence);
+        if hearing.own_relapse {
+            self.belief.relapse();
+        } else if let Some(stage) =
+            hearing.own_stage.filter(|_| !hearing.stage_evidence.iter().any(Evidence::shows_relapse))
+        {
+            self.belief.accept(stage);
+        }
+
+        if let Some(goal) = &hearing.goal {
+            remember(&mut self.goals, goal, |old| old.words == goal.words);
+        }
+        if let Some(barrier) = &hearing.barrier {
+            remember(&mut self.barriers, barrier, |old| old.subject() == barrier.subject());
+        }
+        for process in &hearing.processes {
+            *self.processes.entry(process.clone()).or_default() += 1;
+        }
+    }
+
+    pub fn goal_phrase(&self) -> Option<&str> {
+        self.goals.iter().rev().find_map(|goal| goal.phrase.as_deref())
+    }
+}
+
+fn remember<T: Clone>(list: &mut Vec<T>, latest: &T, is_same: impl Fn(&T) -> bool) {
+    list.retain(|old| !is_same(old));
+    list.push(latest.clone());
+    if list.len() > MOST_REMEMBERED {
+        list.remove(0);
+    }
+}

@@ -1,0 +1,218 @@
+//! The socket's frames. `docs/protocol.md` describes them.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::chat::{COACH, SEEKER};
+use crate::coach::Reply;
+use crate::live::LiveError;
+use crate::log::{Entry, Event};
+use crate::store::StoreError;
+
+pub const MOST_CHARACTERS: usize = 4000;
+const MOST_ID_CHARACTERS: usize = 128;
+
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ClientFrame {
+    Hello(Hello),
+    Say {
+        id: String,
+        text: String,
+    },
+    Share {
+        research: bool,
+    },
+    Erase {},
+    Ping {},
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+pub struct Hello {
+    pub token: Option<String>,
+    pub after: Option<u64>,
+    pub research: Option<bool>,
+    pub locale: Option<String>,
+}
+
+impl ClientFrame {
+    pub fn parse(text: &str) -> Result<Self, Refusal> {
+        let json: Value = serde_json::from_str(text)
+            .map_err(|error| Refusal::new(Code::BadFrame, format!("The frame is not valid JSON: {error}.")))?;
+        let id = json.get("id").and_then(Value::as_str).filter(|id| id.chars().count() <= MOST_ID_CHARACTERS);
+        let refuse = |code, message: String| Err(Refusal::new(code, message).about(id));
+        if !json.is_object() {
+            return refuse(Code::BadFrame, "A frame must be a JSON object with a \"type\".".to_owned());
+        }
+        match Self::deserialize(&json) {
+            Err(error) => refuse(Code::BadFrame, format!("The frame is malformed: {error}.")),
+            Ok(Self::Unknown) => {
+                refuse(Code::UnknownFrame, "The frame's type must be hello, say, share, erase or ping.".to_owned())
+            }
+            Ok(Self::Say { .. }) if id.is_none_or(str::is_empty) => {
+                refuse(Code::BadFrame, format!("A message's id must have 1 to {MOST_ID_CHARACTERS} characters."))
+            }
+            Ok(Self::Say { text, .. }) if text.trim().is_empty() => {
+                refuse(Code::EmptyText, "The message is empty.".to_owned())
+            }
+            Ok(Self::Say { text, .. }) if text.chars().count() > MOST_CHARACTERS => Err(Refusal::too_long().about(id)),
+            Ok(frame) => Ok(frame),
+        }
+    }
+}
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ServerFrame {
+    Welcome { token: String, chat: String, research: bool, last: u64 },
+    Ack { id: String, seq: u64 },
+    Message(Message),
+    Shared { research: bool },
+    Erased {},
+    Pong {},
+    Error(Refusal),
+}
+
+#[derive(Debug, Serialize)]
+pub struct Message {
+    seq: u64,
+    role: &'static str,
+    at: Timestamp,
+    #[serde(flatten)]
+    body: Body,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+enum Body {
+    Seeker {
+        id: String,
+        text: String,
+    },
+    Coach {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        reply_to: Option<u64>,
+        #[serde(flatten)]
+        reply: Box<Reply>,
+    },
+}
+
+impl ServerFrame {
+    /// What a seeker sees of an entry, if anything.
+    pub fn of(Entry { seq, at, event }: Entry) -> Option<Self> {
+        match event {
+            Event::Said { id, text } => {
+                Some(Self::Message(Message { seq, role: SEEKER, at, body: Body::Seeker { id, text } }))
+            }
+            Event::Replied { reply_to, reply, .. } => {
+                Some(Self::Message(Message { seq, role: COACH, at, body: Body::Coach { reply_to, reply } }))
+            }
+            Event::Consented { research } => Some(Self::Shared { research }),
+            Event::Opened { .. } | Event::Heard { .. } => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    BadFrame,
+    UnknownFrame,
+    HelloFirst,
+    UnknownToken,
+    EmptyText,
+    TooLong,
+    RateLimited,
+    Busy,
+    StorageFull,
+    StorageFailed,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Refusal {
+    pub code: Code,
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    retry_after_ms: Option<u64>,
+}
+
+impl Refusal {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), id: None, retry_after_ms: None }
+    }
+
+    pub fn too_long() -> Self {
+        Self::new(Code::TooLong, "A message can have at most 4,000 characters. Please send it in parts.")
+    }
+
+    pub fn about(self, id: Option<&str>) -> Self {
+        Self { id: id.map(str::to_owned), ..self }
+    }
+
+    pub fn retry_after(self, wait: Duration) -> Self {
+        Self { retry_after_ms: Some(wait.as_millis() as u64 + 1), ..self }
+    }
+}
+
+impl From<StoreError> for Refusal {
+    fn from(error: StoreError) -> Self {
+        let refusal = match error {
+            StoreError::NoSuchChat => {
+                return Self::new(Code::UnknownToken, "This chat does not exist. It may have been deleted.");
+            }
+            StoreError::Full => Self::new(
+                Code::StorageFull,
+                "The server's disk is full, so that was not saved. Please try again later.",
+            ),
+            _ => Self::new(
+                Code::StorageFailed,
+                "The server could not reach its storage, so that was not saved. Please try again later.",
+            ),
+        };
+        tracing::error!("storage failed: {error}");
+        refusal.retry_after(Duration::from_secs(5))
+    }
+}
+
+impl From<LiveError> for Refusal {
+    fn from(error: LiveError) -> Self {
+        match error {
+            LiveError::Busy => Self::new(Code::Busy, "The coach is busy. Please try again in a moment.")
+                .retry_after(Duration::from_secs(1)),
+            LiveError::Store(error) => error.into(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_message_is_taken_whole_or_refused_by_its_id(letter in any::<char>(), length in prop_oneof![0..3usize, 3999..4002usize]) {
+            let text = letter.to_string().repeat(length);
+            match ClientFrame::parse(&json!({"type": "say", "id": "a", "text": text, "extra": [1]}).to_string()) {
+                Ok(frame) => prop_assert_eq!((frame, length <= MOST_CHARACTERS), (ClientFrame::Say { id: "a".into(), text }, true)),
+                Err(refusal) => prop_assert!(refusal.id.as_deref() == Some("a") && (length > MOST_CHARACTERS || text.trim().is_empty())),
+            }
+        }
+    }
+
+    #[test]
+    fn deep_nesting_is_refused() {
+        assert_eq!(ClientFrame::parse(&"[".repeat(100_000)).unwrap_err().code, Code::BadFrame);
+    }
+}

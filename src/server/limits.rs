@@ -1,0 +1,71 @@
+//! How fast one chat may write, and one address may start chats.
+
+use std::hash::Hash;
+use std::net::IpAddr;
+use std::num::NonZeroU32;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use governor::clock::Clock;
+use governor::{DefaultKeyedRateLimiter, Quota};
+
+use super::frames::{Code, Refusal};
+
+const WRITES_AT_ONCE: u32 = 60;
+const WRITES_A_SECOND: u32 = 2;
+/// A long message costs more to read, so it counts as several.
+const CHARACTERS_A_WRITE: usize = 400;
+/// Generous, because a proxy or a clinic's network puts many people behind one address.
+const CHATS_AT_ONCE: u32 = 300;
+const CHATS_A_SECOND: u32 = 5;
+const CHECKS_BETWEEN_SWEEPS: u32 = 4096;
+
+pub struct Limits {
+    writes: Option<Limit<String>>,
+    new_chats: Option<Limit<IpAddr>>,
+}
+
+impl Limits {
+    pub fn new(enforced: bool) -> Self {
+        Self {
+            writes: enforced.then(|| Limit::new(WRITES_A_SECOND, WRITES_AT_ONCE)),
+            new_chats: enforced.then(|| Limit::new(CHATS_A_SECOND, CHATS_AT_ONCE)),
+        }
+    }
+
+    pub(super) fn allow_write(&self, chat: &String, text: &str) -> Result<(), Refusal> {
+        let cost = NonZeroU32::MIN.saturating_add((text.chars().count() / CHARACTERS_A_WRITE) as u32);
+        self.writes.as_ref().map_or(Ok(()), |limit| limit.spend(chat, cost))
+    }
+
+    pub(super) fn allow_new_chat(&self, address: IpAddr) -> Result<(), Refusal> {
+        self.new_chats.as_ref().map_or(Ok(()), |limit| limit.spend(&address, NonZeroU32::MIN))
+    }
+}
+
+struct Limit<K: Hash + Eq + Clone> {
+    limiter: DefaultKeyedRateLimiter<K>,
+    checks: AtomicU32,
+}
+
+impl<K: Hash + Eq + Clone> Limit<K> {
+    fn new(a_second: u32, at_once: u32) -> Self {
+        let positive = |count| NonZeroU32::new(count).expect("limits are above zero");
+        Self {
+            limiter: DefaultKeyedRateLimiter::keyed(
+                Quota::per_second(positive(a_second)).allow_burst(positive(at_once)),
+            ),
+            checks: AtomicU32::new(0),
+        }
+    }
+
+    fn spend(&self, key: &K, cost: NonZeroU32) -> Result<(), Refusal> {
+        if self.checks.fetch_add(1, Ordering::Relaxed).is_multiple_of(CHECKS_BETWEEN_SWEEPS) {
+            self.limiter.retain_recent();
+        }
+        self.limiter.check_key_n(key, cost).expect("the longest message costs less than a burst").map_err(|denied| {
+            let wait = denied.wait_time_from(self.limiter.clock().now());
+            Refusal::new(Code::RateLimited, "That was too fast, and it was not saved. Please wait a moment.")
+                .retry_after(wait)
+        })
+    }
+}

@@ -1,0 +1,40 @@
+//! HTTP and the socket.
+
+mod frames;
+mod limits;
+mod origin;
+mod pages;
+mod session;
+mod socket;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::routing::get;
+use axum::serve::ListenerExt;
+pub use limits::Limits;
+pub use origin::{Origin, Origins};
+use tokio::net::TcpListener;
+
+use crate::live::Live;
+
+pub struct Server {
+    pub live: Arc<Live>,
+    pub origins: Origins,
+    pub limits: Limits,
+}
+
+impl Server {
+    /// Serves until the future is dropped.
+    pub async fn run(self, listener: TcpListener) -> std::io::Result<()> {
+        let routes = Router::new()
+            .route("/healthz", get(async || "ok\n"))
+            .route("/ws", get(socket::upgrade))
+            .fallback(get(pages::serve))
+            .with_state(Arc::new(self));
+        // An acknowledgment and its message are small and close together, which Nagle's algorithm would delay.
+        let listener = listener.tap_io(|connection| _ = connection.set_nodelay(true));
+        axum::serve(listener, routes.into_make_service_with_connect_info::<SocketAddr>()).await
+    }
+}

@@ -1,0 +1,41 @@
+//! The widget's files, embedded in the binary.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use rust_embed::Embed;
+
+use super::Server;
+
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'";
+const EMBEDDED_VIEW: &str = "frame.html";
+
+#[derive(Embed)]
+#[folder = "web/public"]
+struct Files;
+
+pub async fn serve(State(server): State<Arc<Server>>, uri: Uri, request: HeaderMap) -> Response {
+    let name = Some(uri.path().trim_start_matches('/')).filter(|name| !name.is_empty()).unwrap_or("index.html");
+    let Some(file) = Files::get(name) else {
+        return (StatusCode::NOT_FOUND, "There is no such page.\n").into_response();
+    };
+
+    let ancestors = if name == EMBEDDED_VIEW { server.origins.frame_ancestors() } else { Some("'self'".to_owned()) };
+    let version = format!("\"{}\"", hex::encode(&file.metadata.sha256_hash()[..8]));
+    let is_cached =
+        request.get(header::IF_NONE_MATCH).is_some_and(|cached| cached.as_bytes().ends_with(version.as_bytes()));
+    let headers = [
+        (header::CONTENT_TYPE, format!("{}; charset=utf-8", file.metadata.mimetype())),
+        (
+            header::CONTENT_SECURITY_POLICY,
+            ancestors.map_or_else(|| POLICY.to_owned(), |ancestors| format!("{POLICY}; frame-ancestors {ancestors}")),
+        ),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff".to_owned()),
+        (header::REFERRER_POLICY, "no-referrer".to_owned()),
+        (header::CACHE_CONTROL, "no-cache".to_owned()),
+        (header::ETAG, version),
+    ];
+    if is_cached { (StatusCode::NOT_MODIFIED, headers).into_response() } else { (headers, file.data).into_response() }
+}

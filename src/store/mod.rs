@@ -1,0 +1,205 @@
+//! The event log, in SQLite. A write has reached the disk when its method returns.
+
+mod open;
+
+use jiff::Timestamp;
+use sha2::{Digest, Sha256};
+use sqlx::{Sqlite, SqlitePool, Transaction};
+
+use crate::log::{Entry, Event};
+
+const SQLITE_FULL: &str = "13";
+
+#[derive(Clone)]
+pub struct Store {
+    /// SQLite takes one writer at a time, and queueing here is fairer than its own retries.
+    writer: SqlitePool,
+    readers: SqlitePool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("no such chat")]
+    NoSuchChat,
+    #[error("the disk is full")]
+    Full,
+    #[error("another process is holding the database open for reading")]
+    Held,
+    /// The cause is left out, since it would quote the event.
+    #[error("event {0} of a chat cannot be read")]
+    Unreadable(i64),
+    #[error("{0}")]
+    Database(sqlx::Error),
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        let is_full = error.as_database_error().and_then(|error| error.code()).is_some_and(|code| code == SQLITE_FULL);
+        if is_full { Self::Full } else { Self::Database(error) }
+    }
+}
+
+type Result<T> = std::result::Result<T, StoreError>;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct ReferralCount {
+    pub month: String,
+    pub concern: String,
+    pub count: i64,
+}
+
+impl Store {
+    pub const PAGE: usize = 256;
+
+    /// Only a hash of the token is kept.
+    pub async fn create_chat(&self, chat: &str, token: &str, opening: &[Event], at: Timestamp) -> Result<()> {
+        let mut transaction = self.begin().await?;
+        sqlx::query("INSERT INTO chats (id, token_hash, next_seq) VALUES ($1, $2, 0)")
+            .bind(chat)
+            .bind(hash(token))
+            .execute(&mut *transaction)
+            .await?;
+        for event in opening {
+            insert(&mut transaction, chat, event, at).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    pub async fn chat_of(&self, token: &str) -> Result<String> {
+        let found = sqlx::query_scalar("SELECT id FROM chats WHERE token_hash = $1")
+            .bind(hash(token))
+            .fetch_optional(&self.readers)
+            .await?;
+        found.ok_or(StoreError::NoSuchChat)
+    }
+
+    /// Returns the event's `seq`. A message whose id is already stored is not stored again.
+    pub async fn append(&self, chat: &str, event: &Event, at: Timestamp) -> Result<u64> {
+        let mut transaction = self.begin().await?;
+        if let Some(key) = say_key(event) {
+            let earlier = sqlx::query_scalar::<_, i64>("SELECT seq FROM events WHERE chat = $1 AND say_key = $2")
+                .bind(chat)
+                .bind(key);
+            if let Some(seq) = earlier.fetch_optional(&mut *transaction).await? {
+                return Ok(seq as u64);
+            }
+        }
+        let seq = insert(&mut transaction, chat, event, at).await?;
+        transaction.commit().await?;
+        Ok(seq as u64)
+    }
+
+    /// Stores a turn's events together, unless the message has been answered already.
+    pub async fn answer(&self, chat: &str, message: u64, events: &[Event], at: Timestamp) -> Result<()> {
+        let mut transaction = self.begin().await?;
+        let claim = sqlx::query("DELETE FROM unanswered WHERE chat = $1 AND seq = $2").bind(chat).bind(message as i64);
+        if claim.execute(&mut *transaction).await?.rows_affected() == 1 {
+            for event in events {
+                insert(&mut transaction, chat, event, at).await?;
+            }
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    /// Up to a page of entries, from `seq` on.
+    pub async fn read(&self, chat: &str, seq: u64) -> Result<Vec<Entry>> {
+        // The join tells a chat with nothing new from one that was erased.
+        let sql = "SELECT seq, at, body FROM chats LEFT JOIN events ON chat = id AND seq >= $2 WHERE id = $1 ORDER BY seq LIMIT $3";
+        let rows: Vec<(Option<i64>, Option<String>, Option<String>)> =
+            sqlx::query_as(sql).bind(chat).bind(seq as i64).bind(Self::PAGE as i64).fetch_all(&self.readers).await?;
+        if rows.is_empty() {
+            return Err(StoreError::NoSuchChat);
+        }
+        let entry = |(seq, at, body): (i64, String, String)| match (at.parse(), serde_json::from_str(&body)) {
+            (Ok(at), Ok(event)) => Ok(Entry { seq: seq as u64, at, event }),
+            _ => Err(StoreError::Unreadable(seq)),
+        };
+        rows.into_iter().filter_map(|(seq, at, body)| Some((seq?, at?, body?))).map(entry).collect()
+    }
+
+    /// Every chat's id, oldest first.
+    pub async fn chats(&self) -> Result<Vec<String>> {
+        Ok(sqlx::query_scalar("SELECT chat FROM events WHERE seq = 0 ORDER BY position")
+            .fetch_all(&self.readers)
+            .await?)
+    }
+
+    pub async fn chats_awaiting_replies(&self) -> Result<Vec<String>> {
+        Ok(sqlx::query_scalar("SELECT DISTINCT chat FROM unanswered").fetch_all(&self.readers).await?)
+    }
+
+    pub async fn referral_counts(&self) -> Result<Vec<ReferralCount>> {
+        let rows: Vec<(String, String, i64)> =
+            sqlx::query_as("SELECT month, concern, count FROM referrals ORDER BY month, concern")
+                .fetch_all(&self.readers)
+                .await?;
+        Ok(rows.into_iter().map(|(month, concern, count)| ReferralCount { month, concern, count }).collect())
+    }
+
+    /// Removes the chat from the database. Its words stay in the journal until [`Self::wipe_journal`].
+    pub async fn erase(&self, chat: &str) -> Result<()> {
+        let mut transaction = self.begin().await?;
+        for sql in [
+            "UPDATE events SET chat = NULL, seq = NULL, at = NULL, say_key = NULL, body = NULL WHERE chat = $1",
+            "DELETE FROM unanswered WHERE chat = $1",
+            "DELETE FROM chats WHERE id = $1",
+        ] {
+            sqlx::query(sql).bind(chat).execute(&mut *transaction).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    /// Empties the write-ahead log, which holds old copies of every page that was written.
+    pub async fn wipe_journal(&self) -> Result<()> {
+        let (was_blocked, _, _): (bool, i64, i64) =
+            sqlx::query_as("PRAGMA wal_checkpoint(TRUNCATE)").fetch_one(&self.writer).await?;
+        if was_blocked { Err(StoreError::Held) } else { Ok(()) }
+    }
+
+    async fn begin(&self) -> Result<Transaction<'static, Sqlite>> {
+        Ok(self.writer.begin_with("BEGIN IMMEDIATE").await?)
+    }
+}
+
+async fn insert(transaction: &mut Transaction<'_, Sqlite>, chat: &str, event: &Event, at: Timestamp) -> Result<i64> {
+    let next =
+        sqlx::query_scalar("UPDATE chats SET next_seq = next_seq + 1 WHERE id = $1 RETURNING next_seq - 1").bind(chat);
+    let seq: i64 = next.fetch_all(&mut **transaction).await?.pop().ok_or(StoreError::NoSuchChat)?;
+    let body = serde_json::to_string(event).expect("an event is plain data");
+    let row = sqlx::query("INSERT INTO events (chat, seq, at, say_key, body) VALUES ($1, $2, $3, $4, $5)");
+    row.bind(chat)
+        .bind(seq)
+        .bind(format!("{at:.3}"))
+        .bind(say_key(event))
+        .bind(body)
+        .execute(&mut **transaction)
+        .await?;
+
+    match event {
+        Event::Said { .. } => {
+            sqlx::query("INSERT INTO unanswered (chat, seq) VALUES ($1, $2)")
+                .bind(chat)
+                .bind(seq)
+                .execute(&mut **transaction)
+                .await?;
+        }
+        Event::Replied { reply, .. } if let Some(concern) = reply.concern => {
+            let sql = "INSERT INTO referrals VALUES ($1, $2, 1) ON CONFLICT (month, concern) DO UPDATE SET count = referrals.count + 1";
+            sqlx::query(sql)
+                .bind(at.strftime("%Y-%m").to_string())
+                .bind(concern.label())
+                .execute(&mut **transaction)
+                .await?;
+        }
+        _ => {}
+    }
+    Ok(seq)
+}
+
+fn say_key(event: &Event) -> Option<Vec<u8>> {
+    if let Event::Said { id, .. } = event { Some(hash(id)) } else { None }
+}
+
+fn hash(text: &str) -> Vec<u8> {
+    Sha256::digest(text).to_vec()
+}
