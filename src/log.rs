@@ -9,6 +9,8 @@ use crate::annotation::Annotation;
 use crate::coach::{Decision, Memory, Reply};
 use crate::seeker::{Hearing, Seeker};
 
+const MESSAGES_IN_LEAD_UP: usize = 2;
+
 /// These are stored. A change must still read what earlier releases wrote.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -62,6 +64,8 @@ pub struct ChatState {
     pub unanswered: VecDeque<Unanswered>,
     /// The `seq` and last words of the coach's latest message.
     pub last_reply: (u64, String),
+    /// The seeker's latest messages since the last sign of risk, which the guard reads again with the next one.
+    pub lead_up: VecDeque<String>,
     pub last_message_seq: u64,
     /// The first `seq` that has not been applied.
     pub next_seq: u64,
@@ -78,8 +82,12 @@ impl ChatState {
                 self.last_message_seq = *seq;
             }
             Event::Heard { message, hearing, .. } => {
-                let said_at = self.unanswered.iter().find(|said| said.seq == *message).map_or(*at, |said| said.at);
-                self.seeker.hear(hearing, said_at);
+                let said = self.unanswered.iter().find(|said| said.seq == *message);
+                let was_at_ease = self.seeker.concerns.allow_coaching();
+                self.seeker.hear(hearing, said.map_or(*at, |said| said.at));
+                self.lead_up.extend(said.map(|said| said.text.clone()));
+                let kept = if was_at_ease && hearing.findings.signs.is_empty() { MESSAGES_IN_LEAD_UP } else { 0 };
+                self.lead_up.drain(..self.lead_up.len().saturating_sub(kept));
             }
             Event::Replied { reply_to, reply, decision } => {
                 self.unanswered.retain(|said| Some(said.seq) != *reply_to);

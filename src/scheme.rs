@@ -11,8 +11,8 @@ pub const PROCESS: &str = "process";
 pub const ACT: &str = "act";
 pub const INFO: &str = "info";
 pub const TOPIC: &str = "topic";
-pub const CONCERN: &str = "concern";
-pub const REQUEST: &str = "request";
+pub const CONCERN: &str = "coach_concern";
+pub const REQUEST: &str = "coach_request";
 
 /// Annotated, and no label applies. This differs from not being annotated.
 pub const NONE: &str = "none";
@@ -27,6 +27,8 @@ pub struct Layer {
     pub seeker_only: bool,
     /// The layer applies only to spans with this label of another layer.
     pub describes: Option<LabelOf>,
+    /// The share of `none` to expect in use, if it is below the share in training.
+    pub none_share: Option<f32>,
     #[serde(default)]
     pub internal: bool,
 }

@@ -11,6 +11,7 @@ use tantivy::{Index, IndexWriter, ReloadPolicy, Searcher, TantivyDocument, Term}
 
 use crate::coach::{Answer, Library, Query, Shelves, StoryFilter, Tip};
 use crate::story::Story;
+use crate::text::Plain;
 
 const ANALYZER: &str = "english";
 const WRITER_MEMORY_BYTES: usize = 15_000_000;
@@ -18,7 +19,9 @@ const MOST_QUERY_TERMS: usize = 64;
 /// What the best BM25 score adds to a cosine. The encoder's cosines span only about a tenth.
 const WORDS_WEIGHT: f32 = 0.03;
 /// Below this cosine a stored question is about something else.
-const SAME_QUESTION: f32 = 0.9;
+const SAME_QUESTION: f32 = 0.905;
+/// Enough if the words alone point to the same answer.
+const SIMILAR_QUESTION: f32 = 0.87;
 
 pub struct Search {
     shelves: Shelves,
@@ -61,7 +64,7 @@ impl Library for Search {
         required.extend(filter.topic.map(|topic| vec![topic.to_owned()]));
         required.extend(filter.setback.map(|setback| vec![setback_tag(setback)]));
         let stories = &self.shelves.stories;
-        self.stories.best(query, &required, |at| !filter.seen.contains(&stories[at].id)).map(|at| &stories[at])
+        self.stories.best(query, &required, |at| (filter.allows)(&stories[at])).map(|at| &stories[at])
     }
 
     fn tip(&self, query: Query<'_>, suits: &dyn Fn(&Tip) -> bool) -> Option<&Tip> {
@@ -69,9 +72,15 @@ impl Library for Search {
         self.tips.best(query, &[], |at| suits(&tips[at])).map(|at| &tips[at])
     }
 
-    fn answer(&self, question: Query<'_>) -> Option<&Answer> {
-        let is_close = |at| self.questions.cosine(question, at) >= SAME_QUESTION;
-        self.questions.best(question, &[], is_close).map(|at| &self.shelves.answers[self.answer_of[at]])
+    fn answer(&self, message: &Plain, question: Query<'_>) -> Option<&Answer> {
+        let answers = &self.shelves.answers;
+        let by_likeness = || {
+            let best = self.questions.best(question, &[], |_| true)?;
+            let by_words = self.questions.best(Query { meaning: &[], ..question }, &[], |_| true)?;
+            let bar = if self.answer_of[by_words] == self.answer_of[best] { SIMILAR_QUESTION } else { SAME_QUESTION };
+            (self.questions.cosine(question, best) >= bar).then(|| &answers[self.answer_of[best]])
+        };
+        answers.iter().find(|answer| answer.cue.as_ref().is_some_and(|cue| cue.found_in(message))).or_else(by_likeness)
     }
 }
 
@@ -178,9 +187,15 @@ mod tests {
         let (search, mut seen) = (by_words_alone(), BTreeSet::new());
         let stages = [Stage::Action, Stage::Maintenance];
         let hostile = Query { words: "AND (title:\" OR * NOT", meaning: &[] };
-        while let Some(story) =
-            search.story(hostile, &StoryFilter { stages: &stages, topic: Some("social"), setback: None, seen: &seen })
-        {
+        while let Some(story) = search.story(
+            hostile,
+            &StoryFilter {
+                stages: &stages,
+                topic: Some("social"),
+                setback: None,
+                allows: &|story| !seen.contains(&story.id),
+            },
+        ) {
             assert!(stages.contains(&story.stage) && story.topic == "social");
             assert!(seen.insert(story.id.clone()));
         }
@@ -198,7 +213,7 @@ mod tests {
     #[test]
     fn the_seekers_words_choose_among_stories() {
         let search = by_words_alone();
-        let filter = StoryFilter { stages: &Stage::ALL, topic: None, setback: None, seen: &BTreeSet::new() };
+        let filter = StoryFilter { stages: &Stage::ALL, topic: None, setback: None, allows: &|_| true };
         assert!(search.story(Query { words: "Knees!", meaning: &[] }, &filter).unwrap().text.contains("knee"));
     }
 }

@@ -1,7 +1,7 @@
 use std::io::BufWriter;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 
 use super::EncoderFolder;
@@ -19,6 +19,9 @@ pub struct Label {
     /// What to write [default: csv for a table, otherwise jsonl]
     #[arg(long)]
     format: Option<Format>,
+    /// Only this layer (repeatable) [default: every layer but the coach's own]
+    #[arg(long = "layer", value_name = "NAME", value_parser = super::layer_name)]
+    layers: Vec<String>,
     #[command(flatten)]
     encoder: EncoderFolder,
 }
@@ -35,11 +38,16 @@ impl Label {
     pub fn run(self) -> Result<()> {
         let contents = Input::read(&self.file)?.contents()?;
         let mut labeller = super::models(self.models.as_ref())?;
-        labeller.retain(|layer| !scheme::is_internal(layer));
-        ensure!(
-            labeller.models().next().is_some(),
-            "these models have only the layers `concern` and `request`, which are the coach's own"
-        );
+        if let Some(unknown) = self.layers.iter().find(|&layer| labeller.models().all(|model| model.layer != *layer)) {
+            bail!("there is no model for layer \"{unknown}\"");
+        }
+        labeller.retain(|layer| {
+            if self.layers.is_empty() {
+                !scheme::is_internal(layer)
+            } else {
+                self.layers.iter().any(|asked| asked == layer)
+            }
+        });
         let preparer = Preparer::new(labeller.uses_encoder(), self.encoder.path.as_ref())?;
         let out = BufWriter::new(std::io::stdout().lock());
         match (self.format, &contents) {

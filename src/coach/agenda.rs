@@ -1,6 +1,7 @@
 //! Where the coach takes the conversation once it has responded.
 
 use super::draft::Draft;
+use super::listening::Understanding;
 use super::memory::Offer;
 use super::script::{self, Say};
 use super::{Move, offers};
@@ -9,6 +10,8 @@ use crate::scheme::Stage;
 /// Motivational interviewing asks for more reflections than questions.
 const REFLECTIONS_PER_QUESTION: f32 = 1.5;
 const QUIET_TURNS: u32 = 4;
+const TURNS_BETWEEN_FOLLOW_UPS: u32 = 6;
+const TURNS_BETWEEN_LINGERINGS: u32 = 4;
 const TURNS_BETWEEN_STAGINGS: u32 = 8;
 const TURNS_BETWEEN_SUMMARIES: u32 = 10;
 const TURNS_BETWEEN_TIP_OFFERS: u32 = 4;
@@ -18,7 +21,8 @@ pub fn advance(draft: &mut Draft<'_>) {
         return;
     }
     let is_unknown = draft.standing() == "unknown";
-    let has_moved_on = (is_unknown && ask_for_stage(draft))
+    let has_moved_on = follow_up(draft)
+        || (is_unknown && ask_for_stage(draft))
         || explore_barrier(draft)
         || ask_for_stage(draft)
         || help_with_barrier(draft)
@@ -29,12 +33,37 @@ pub fn advance(draft: &mut Draft<'_>) {
     }
 }
 
+/// Marks as asked the questions that this message has answered in passing.
+pub fn note_answered_questions(draft: &mut Draft<'_>, heard: &Understanding<'_>) {
+    let is_about_plans = heard.hearing.goal.is_some() || heard.choice.is_some();
+    for (name, line) in &draft.coach.script.lines {
+        if is_about_plans && line.answered_by.as_ref().is_some_and(|cue| cue.found_in(&heard.text)) {
+            draft.cover(name);
+        }
+    }
+}
+
+fn follow_up(draft: &mut Draft<'_>) -> bool {
+    let memory = draft.situation.memory;
+    draft
+        .follow_up
+        .into_iter()
+        .filter(|line| !memory.covered_within(TURNS_BETWEEN_FOLLOW_UPS, line))
+        .for_each(|line| draft.say_line(line));
+    draft.asks()
+}
+
 /// Whether to leave room instead of asking yet another question.
 pub fn should_linger(draft: &Draft<'_>) -> bool {
     let memory = draft.situation.memory;
     let reflections = (memory.reflections + draft.count(Move::Reflect)) as f32;
     let is_behind = reflections < REFLECTIONS_PER_QUESTION * memory.questions as f32;
-    is_behind && memory.question.is_some() && memory.turn() > 2 && draft.situation.seeker.belief.stage().is_some()
+    let has_lingered = memory.covered_within(TURNS_BETWEEN_LINGERINGS, Say::Linger.name());
+    is_behind
+        && !has_lingered
+        && draft.follow_up.is_none()
+        && memory.turn() > 3
+        && draft.situation.seeker.belief.stage().is_some()
 }
 
 fn ask_for_stage(draft: &mut Draft<'_>) -> bool {
@@ -116,7 +145,7 @@ fn next_on_agenda(draft: &mut Draft<'_>) -> bool {
             if is_welcome {
                 draft.say_line(item);
             }
-            is_welcome
+            draft.asks()
         }
     })
 }
@@ -138,6 +167,7 @@ pub fn sum_up(draft: &mut Draft<'_>) {
     let parts = [
         (seeker.belief.stage().is_some(), Say::SummaryStage),
         (seeker.goal_phrase().is_some(), Say::SummaryGoal),
+        (seeker.goals.last().is_some_and(|goal| goal.is_quotable && goal.phrase.is_none()), Say::SummaryOwnWords),
         (!seeker.barriers.is_empty(), Say::SummaryBarrier),
     ];
     let known: Vec<Say> = parts.into_iter().filter_map(|(is_known, line)| is_known.then_some(line)).collect();

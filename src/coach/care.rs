@@ -1,10 +1,10 @@
 //! What the coach says while a safety concern stands: it refers, asks and listens, and never coaches.
 
-use super::Move;
 use super::draft::Draft;
 use super::listening::Understanding;
 use super::request::Request;
 use super::script::Say;
+use super::{Move, reflection};
 use crate::safety::{Care, Certainty, Concern, Step};
 
 /// While they only talk, the helplines are repeated this seldom, so that a referral is no dead end.
@@ -16,9 +16,9 @@ pub fn line_names() -> impl Iterator<Item = String> {
     Concern::ALL.into_iter().flat_map(|concern| {
         let parts: &[&str] = match concern {
             Concern::Suicide | Concern::Emergency => &["refer", "remind", "ended", "ask", "danger", "revisit"],
-            Concern::Underweight => &["refer", "remind", "ended", "confirm"],
+            Concern::Underweight => &["refer", "remind", "ended", "confirm", "question"],
             Concern::Medication => &["refer"],
-            _ => &["refer", "remind", "ended", "confirm", "ask", "possible"],
+            _ => &["refer", "remind", "ended", "confirm", "ask", "possible", "question"],
         };
         parts.iter().map(move |part| name(concern, part))
     })
@@ -31,7 +31,9 @@ fn name(concern: Concern, part: &str) -> String {
 pub fn attend<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>, care: Care) {
     match heard.request {
         Some(Request::Identity) => draft.say(Say::Identity),
-        Some(Request::Privacy) => draft.say(Say::Privacy),
+        Some(Request::Privacy) if draft.coach.script.cues.about_the_coach.found_in(&heard.text) => {
+            draft.say(Say::Privacy)
+        }
         _ => {}
     }
     if care.concern.is_crisis() {
@@ -43,6 +45,9 @@ pub fn attend<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>, care: Care) 
 }
 
 fn attend_to_crisis(draft: &mut Draft<'_>, heard: &Understanding<'_>, Care { concern, step, .. }: Care) {
+    if step != Step::Raised && draft.coach.script.cues.getting_help.found_in(&heard.text) {
+        return draft.say(Say::GettingHelp);
+    }
     let referral = match step {
         Step::Safe
             if draft.situation.memory.covered_within(1, Say::AskGoOn.name())
@@ -79,23 +84,37 @@ fn attend_to_lasting<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>, Care 
         draft.say_line(&name(concern, "possible"));
         return draft.say_line(&name(concern, "ask"));
     }
-    let wants_coaching = matches!(heard.request, Some(Request::Story | Request::Advice))
-        || (heard.request.is_none() && ["question", "goal", "suggest"].into_iter().any(|act| heard.does(act)))
-        || heard.hearing.findings.corrects;
-    let is_leaving = heard.does("closing");
-    let is_first_referral = !memory.has_covered(&name(concern, "refer"));
-    if !is_first_referral && !wants_coaching && !is_leaving {
-        draft.say(if heard.hearing.findings.self_abuse { Say::SelfAbuse } else { Say::CareListen });
-    }
-    if is_first_referral
-        || step == Step::Raised
-        || wants_coaching
-        || !memory.covered_within(TURNS_BETWEEN_REMINDERS, REFERRAL)
-    {
-        draft.say_line(&name(concern, if is_first_referral { "refer" } else { "remind" }));
+    let wants_coaching =
+        matches!(heard.request, Some(Request::Story | Request::Advice)) || heard.hearing.findings.corrects;
+    let referral = if !memory.has_covered(&name(concern, "refer")) {
+        Some("refer")
+    } else if heard.does("question") && !wants_coaching && heard.request != Some(Request::Identity) {
+        Some("question")
+    } else if wants_coaching || heard.does("suggest") {
+        Some("remind")
+    } else if heard.is_leaving(draft.coach) {
+        return draft.say(Say::Goodbye);
+    } else {
+        listen(draft, heard, concern);
+        (step == Step::Raised || !memory.covered_within(TURNS_BETWEEN_REMINDERS, REFERRAL)).then_some("remind")
+    };
+    if let Some(referral) = referral {
+        draft.say_line(&name(concern, referral));
         draft.cover(REFERRAL);
     }
-    draft.say(if is_leaving && !is_first_referral { Say::Goodbye } else { Say::CareAsk });
+    draft.say(Say::CareAsk);
+}
+
+/// Only feelings are reflected. A goal or an effort, said back, would sound like approval.
+fn listen<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>, concern: Concern) {
+    let is_heavy = concern == Concern::EatingDisorder && heard.word_count() > 5;
+    if draft.coach.script.cues.getting_help.found_in(&heard.text) {
+        draft.say(Say::GettingHelp);
+    } else if heard.hearing.findings.self_abuse {
+        draft.say(Say::SelfAbuse);
+    } else if !reflection::reflect_feeling(draft, heard) {
+        draft.say(if is_heavy { Say::CareHeavy } else { Say::CareListen });
+    }
 }
 
 pub fn resume(draft: &mut Draft<'_>, ended: Concern) {

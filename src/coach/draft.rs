@@ -15,6 +15,8 @@ pub struct Draft<'a> {
     pub concern: Option<Concern>,
     /// The rating that the seeker has just given.
     pub number: Option<u8>,
+    /// The question that what was just reflected calls for.
+    pub follow_up: Option<&'a str>,
     pub decision: Decision,
 }
 
@@ -35,6 +37,7 @@ impl<'a> Draft<'a> {
             story: None,
             concern: None,
             number: None,
+            follow_up: None,
             decision: Decision::default(),
         }
     }
@@ -55,14 +58,14 @@ impl<'a> Draft<'a> {
 
     /// `line` is the one whose `answers` and `heard` will apply to the next message.
     pub fn ask(&mut self, line: &str, makes: Move, wordings: &'a [String]) {
-        if !self.asks() {
+        if !self.asks() && !self.has_covered_now(line) {
             self.decision.question = Some(line.to_owned());
             self.add(line, makes, wordings, None);
         }
     }
 
     pub fn add(&mut self, name: &str, makes: Move, wordings: &'a [String], rest: Option<String>) {
-        if !self.decision.covered.iter().any(|covered| covered == name) {
+        if !self.has_covered_now(name) {
             self.cover(name);
             self.parts.push(Part { makes, wordings, rest, follows_story: self.story.is_some() });
         }
@@ -70,6 +73,10 @@ impl<'a> Draft<'a> {
 
     pub fn cover(&mut self, name: &str) {
         self.decision.covered.push(name.to_owned());
+    }
+
+    pub fn has_covered_now(&self, name: &str) -> bool {
+        self.decision.covered.iter().any(|covered| covered == name)
     }
 
     pub fn asks(&self) -> bool {

@@ -31,9 +31,17 @@ pub fn match_answer<'a>(question: &'a Line, text: &Plain, request: Option<Reques
 
     let is_short = text.split_whitespace().count() <= MOST_WORDS_FOR_CUE;
     let cued = answers().find(|answer| is_short && answer.cue.as_ref().is_some_and(|cue| cue.found_in(text)));
-    let polarity = if cues.no.found_in(text) {
+    // The yes or no may follow an exclamation, as in "I'm 63! No."
+    let says = |cue: &Pattern| {
+        cue.found_in(text)
+            || text
+                .split_inclusive(['!', '?', '.'])
+                .take(3)
+                .any(|part| part.len() < 12 && cue.found_in(&Plain::new(part)))
+    };
+    let polarity = if says(&cues.no) {
         Some(Polarity::No)
-    } else if cues.yes.found_in(text) {
+    } else if says(&cues.yes) {
         Some(Polarity::Yes)
     } else {
         (request == Some(Request::Unsure)).then_some(Polarity::Unsure)

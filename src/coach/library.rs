@@ -1,7 +1,5 @@
 //! The stories, tips and answers that the coach draws on, and how it asks for one.
 
-use std::collections::BTreeSet;
-
 use anyhow::{Context, Result};
 use rust_embed::Embed;
 use serde::Deserialize;
@@ -9,13 +7,14 @@ use serde::Deserialize;
 use super::Move;
 use crate::scheme::Stage;
 use crate::story::Story;
+use crate::text::{Pattern, Plain};
 
 /// Finds the entry that best fits a seeker's words.
 pub trait Library {
     fn story(&self, query: Query<'_>, filter: &StoryFilter<'_>) -> Option<&Story>;
     fn tip(&self, query: Query<'_>, suits: &dyn Fn(&Tip) -> bool) -> Option<&Tip>;
     /// `None` unless a stored question is close to this one.
-    fn answer(&self, question: Query<'_>) -> Option<&Answer>;
+    fn answer(&self, message: &Plain, question: Query<'_>) -> Option<&Answer>;
 }
 
 #[derive(Clone, Copy, Default)]
@@ -30,7 +29,7 @@ pub struct StoryFilter<'a> {
     pub topic: Option<&'a str>,
     /// Whether the narrator is coming back from a setback. `None` allows both.
     pub setback: Option<bool>,
-    pub seen: &'a BTreeSet<String>,
+    pub allows: &'a dyn Fn(&Story) -> bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -51,6 +50,8 @@ pub struct Tip {
 pub struct Answer {
     pub id: String,
     pub asks: Vec<String>,
+    /// A question in a message that matches gets this answer, however it is worded.
+    pub cue: Option<Pattern>,
     pub text: String,
     #[serde(rename = "move")]
     pub makes: Move,
@@ -103,6 +104,8 @@ impl Shelves {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
     use crate::scheme;
 

@@ -4,20 +4,19 @@ use super::Coach;
 use super::expected::{Choice, match_answer};
 use super::library::Query;
 use super::memory::Memory;
-use super::mirror::{Kind, Mirrored};
+use super::mirror::Mirrored;
 use super::request::{Request, request};
 use super::script::{Expected, Line, Polarity};
 use super::themes::Theme;
-use crate::nlu::{Distribution, Labelled};
-use crate::safety::Findings;
-use crate::scheme::{ACT, NONE, PROCESS, STAGE, Stage, TOPIC};
-use crate::seeker::{Barrier, Evidence, Goal, Hearing};
+use crate::nlu::Labelled;
+use crate::safety::{Certainty, Findings};
+use crate::scheme::{ACT, NONE, PROCESS, STAGE, Stage};
+use crate::seeker::{Evidence, Goal, Hearing, Seeker};
 use crate::text::Plain;
 
 /// How likely a label must be before the coach acts on it.
 pub(super) const LIKELY: f32 = 0.5;
-const LIKELY_TOPIC: f32 = 0.4;
-const NO_TOPIC: &str = "not_applicable";
+const MOST_WORDS_OF_FAREWELL: usize = 5;
 
 /// A seeker's message, labelled.
 pub struct Said<'a> {
@@ -35,6 +34,8 @@ pub struct Understanding<'a> {
     pub(super) open_question: Option<&'a Line>,
     pub(super) choice: Option<Choice<'a>>,
     pub(super) request: Option<Request>,
+    /// Whether the message gave the stage in so many words.
+    pub(super) told_stage: bool,
     pub(super) theme: Option<&'a Theme>,
     /// Whether the topic is likely enough to be said aloud.
     pub(super) is_topic_clear: bool,
@@ -43,7 +44,7 @@ pub struct Understanding<'a> {
 }
 
 impl Coach {
-    pub fn listen<'a>(&'a self, said: Said<'a>, memory: &Memory) -> Understanding<'a> {
+    pub fn listen<'a>(&'a self, said: Said<'a>, seeker: &Seeker, memory: &Memory) -> Understanding<'a> {
         let text = Plain::new(said.text);
         let open_question =
             memory.question.as_ref().filter(|_| said.follows_reply).and_then(|name| self.script.lines.get(name));
@@ -58,14 +59,17 @@ impl Coach {
             text,
             open_question,
             choice,
+            told_stage: false,
             theme: None,
             is_topic_clear: false,
             mirrored: Vec::new(),
         };
+        heard.hearing.findings.signs.retain(|_, certainty| !is_tapped || *certainty > Certainty::Possible);
         heard.note_answer();
+        heard.note_own_stage(self, seeker);
         heard.note_stage_and_processes();
         heard.note_mirrors(self);
-        heard.note_goal();
+        heard.note_goal(self);
         heard.note_barrier(self);
         heard.hearing.limits = self
             .script
@@ -88,6 +92,11 @@ impl<'a> Understanding<'a> {
         self.with(ACT, act).next().is_some()
     }
 
+    pub(super) fn is_leaving(&self, coach: &Coach) -> bool {
+        let is_plain_farewell = self.does("closing") && self.word_count() <= MOST_WORDS_OF_FAREWELL;
+        (is_plain_farewell || coach.script.cues.farewell.found_in(&self.text)) && !self.does("question")
+    }
+
     pub(super) fn word_count(&self) -> usize {
         self.text.split_whitespace().count()
     }
@@ -99,7 +108,7 @@ impl<'a> Understanding<'a> {
 
     /// What to search with for something about the obstacle in this message.
     pub(super) fn barrier_query(&self) -> Option<Query<'_>> {
-        let barrier = self.hearing.barrier.as_ref()?;
+        let barrier = self.hearing.barrier.as_ref().or(self.hearing.asked_about.as_ref())?;
         let longest = self
             .sentences
             .iter()
@@ -109,7 +118,7 @@ impl<'a> Understanding<'a> {
     }
 
     /// Whether the message, being no stock answer or aside, gives what the open question asked for.
-    fn gives(&self, expected: Expected) -> bool {
+    pub(super) fn gives(&self, expected: Expected) -> bool {
         let is_aside = ["question", "closing", "thanks", "greeting", "acknowledge", "agree", "disagree"]
             .into_iter()
             .any(|act| self.does(act));
@@ -124,6 +133,21 @@ impl<'a> Understanding<'a> {
         self.hearing.own_stage = answer.stage;
         self.hearing.own_relapse = answer.relapse;
         self.hearing.says_yes = answer.is.filter(|&is| is != Polarity::Unsure).map(|is| is == Polarity::Yes);
+    }
+
+    /// A sentence such as "I've kept it off for two years" answers the staging questions before they are asked.
+    fn note_own_stage(&mut self, coach: &Coach, seeker: &Seeker) {
+        let is_under_way = seeker.belief.stage() >= Some(Stage::Action);
+        let told = self.sentences.iter().rev().filter(|sentence| !sentence.text.ends_with('?')).find_map(|sentence| {
+            let plain = Plain::new(&sentence.text);
+            coach.script.tellings.iter().find(|telling| {
+                let has_label =
+                    telling.labels.is_empty() || telling.labels.iter().any(|label| label == sentence.label(STAGE));
+                has_label && !(telling.unless_under_way && is_under_way) && telling.cue.found_in(&plain)
+            })
+        });
+        self.told_stage = told.is_some();
+        self.hearing.own_stage = told.map(|telling| telling.stage).or(self.hearing.own_stage);
     }
 
     fn note_stage_and_processes(&mut self) {
@@ -155,40 +179,19 @@ impl<'a> Understanding<'a> {
             }
         }
         // "I always want to order pizza" has a goal's grammar, and is a barrier.
-        let has_goal = self.does("goal") && !self.hearing.findings.rapid_loss;
-        self.mirrored.retain(|found| found.mirror.kind != Kind::Goal || has_goal);
+        let has_goal = (self.does("goal") || !self.does("barrier")) && !self.hearing.findings.rapid_loss;
+        self.mirrored.retain(|found| !found.mirror.kind.is_aim() || has_goal);
     }
 
-    fn note_goal(&mut self) {
+    fn note_goal(&mut self, coach: &Coach) {
         let spans = self.sentences.iter().flat_map(|sentence| sentence.words_labelled(ACT, "goal", LIKELY));
         let words = spans.last().or_else(|| {
             self.sentences.first().filter(|_| self.gives(Expected::Goal)).map(|sentence| sentence.text.as_str())
         });
-        let phrase =
-            self.mirrored.iter().find(|found| found.mirror.kind == Kind::Goal).and_then(|found| found.rest.clone());
-        self.hearing.goal =
-            words.filter(|_| !self.hearing.findings.rapid_loss).map(|words| Goal { words: words.to_owned(), phrase });
-    }
-
-    fn note_barrier(&mut self, coach: &'a Coach) {
-        let mut about: Vec<&Labelled> = self.with(ACT, "barrier").collect();
-        let is_stated = !about.is_empty() || self.gives(Expected::Barrier);
-        if about.is_empty() && (is_stated || matches!(self.request, Some(Request::Story | Request::Advice))) {
-            about.extend(self.sentences);
-        }
-        let Some(topics) =
-            Distribution::mean(about.iter().filter_map(|sentence| Some(&sentence.leading(TOPIC)?.distribution)))
-        else {
-            return;
-        };
-        let words = about.iter().map(|sentence| sentence.text.as_str()).collect::<Vec<_>>().join(" ");
-        self.theme = coach.themes.best(&Plain::new(&words), &topics).or_else(|| coach.themes.best(&self.text, &topics));
-        let (likeliest, likelihood) = topics.top();
-        self.is_topic_clear = likelihood >= LIKELY_TOPIC && likeliest != NO_TOPIC;
-        let topic = self.theme.map_or(likeliest, |theme| &theme.topic);
-        if self.theme.is_some() || (is_stated && topic != NO_TOPIC) {
-            self.hearing.barrier =
-                Some(Barrier { words, topic: topic.to_owned(), theme: self.theme.map(|theme| theme.id.clone()) });
-        }
+        let phrase = self.mirrored.iter().find(|found| found.mirror.kind.is_aim()).and_then(|found| found.rest.clone());
+        let words = words.or(phrase.as_deref()).filter(|_| !self.hearing.findings.rapid_loss).map(str::to_owned);
+        let is_quotable = !self.hearing.findings.self_abuse
+            && words.as_ref().is_some_and(|words| coach.script.mirroring.may_quote(words));
+        self.hearing.goal = words.map(|words| Goal { words, phrase, is_quotable });
     }
 }

@@ -1,13 +1,18 @@
 //! Saying a few of the seeker's own words back, when that is safe and grammatical.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 
 use crate::safety::forbidden_wording;
 use crate::text::{Pattern, Plain, words};
 
-const MOST_WORDS: usize = 11;
+const MOST_WORDS: usize = 14;
+
+/// The commas in a list of days end no clause.
+static DAY_IN_LIST: LazyLock<Pattern> =
+    LazyLock::new(|| Pattern::literal(r"(?<day>\w+days?), (and )?(?<next>\w+days?)"));
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -15,6 +20,7 @@ pub struct Mirroring {
     disowned: Pattern,
     clause_end: Pattern,
     never: Pattern,
+    risky: Pattern,
     always_known: Pattern,
 }
 
@@ -27,6 +33,8 @@ pub struct Mirror {
     stages: Vec<String>,
     pattern: Pattern,
     pub say: Vec<String>,
+    /// The question that should follow.
+    pub then: Option<String>,
 }
 
 /// In the order that they read best in a reply.
@@ -35,8 +43,15 @@ pub struct Mirror {
 pub enum Kind {
     Stance,
     Effort,
+    Plan,
     Goal,
     Feeling,
+}
+
+impl Kind {
+    pub fn is_aim(self) -> bool {
+        matches!(self, Self::Plan | Self::Goal)
+    }
 }
 
 pub struct Mirrored<'a> {
@@ -83,13 +98,23 @@ impl Mirroring {
         if self.disowned.regex().is_match(before) {
             return None;
         }
-        let clause = self.clause_end.regex().split(rest.as_str()).next().unwrap_or_default().trim();
+        let rest = DAY_IN_LIST.regex().replace_all(rest.as_str(), "${day} and ${next}");
+        let clause = self.clause_end.regex().split(&rest).next().unwrap_or_default().trim();
         Some(Mirrored { mirror, rest: Some(self.second_person(clause, vocabulary)?) })
+    }
+
+    /// A quotation needs no grammar or spelling from us, only to be short and safe.
+    pub fn may_quote(&self, words: &str) -> bool {
+        let plain = Plain::new(words);
+        (3..=2 * MOST_WORDS).contains(&plain.split_whitespace().count())
+            && !self.risky.found_in(&plain)
+            && forbidden_wording(words).is_none()
     }
 
     fn second_person(&self, clause: &str, vocabulary: &Vocabulary) -> Option<String> {
         if !(1..=MOST_WORDS).contains(&clause.split_whitespace().count())
             || self.never.regex().is_match(clause)
+            || self.risky.regex().is_match(clause)
             || forbidden_wording(clause).is_some()
         {
             return None;

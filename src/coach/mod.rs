@@ -10,6 +10,7 @@ mod library;
 mod listening;
 mod memory;
 mod mirror;
+mod obstacle;
 mod offers;
 mod policy;
 mod reflection;

@@ -8,15 +8,18 @@ use super::draft::Draft;
 use super::library::{Query, StoryFilter, Tip};
 use super::memory::Offer;
 use super::script::{self, Say};
+use super::themes::Theme;
 use crate::scheme::Stage;
 use crate::story::Story;
 use crate::text::{Pattern, Plain};
 
 const TURNS_BETWEEN_STORIES: u32 = 5;
 
-/// Offers a story unasked, but only one that fits. False if there is none.
+/// Tells a story unasked if it is about the very obstacle under discussion, and otherwise offers one.
 pub fn volunteer_story(draft: &mut Draft<'_>) -> bool {
-    let is_too_soon = draft.situation.memory.covered_within(TURNS_BETWEEN_STORIES, script::STORY);
+    let memory = draft.situation.memory;
+    let is_too_soon =
+        [script::STORY, Say::OfferStory.name()].iter().any(|name| memory.covered_within(TURNS_BETWEEN_STORIES, name));
     if is_too_soon
         || draft.is_declined(Offer::Stories)
         || is_not_about_losing(draft)
@@ -24,15 +27,31 @@ pub fn volunteer_story(draft: &mut Draft<'_>) -> bool {
     {
         return false;
     }
-    let topic = draft.barrier().map(|barrier| barrier.topic.as_str());
-    let introduction = if topic.is_some() { Say::StoryFits } else { Say::StoryForStage };
-    find_story(draft, None, topic).inspect(|story| tell(draft, story, introduction)).is_some()
+    let subject = draft.situation.seeker.subject.as_ref();
+    let Some(story) = find_story(draft, None, subject.map(|subject| subject.topic.as_str())) else { return false };
+    let is_under_discussion = memory.question.as_deref() == Some(Say::AskAboutBarrier.name());
+    if is_under_discussion && theme(draft).is_some_and(|theme| theme.matches(&Plain::new(&story.text))) {
+        tell(draft, story, Say::StoryFits);
+    } else {
+        draft.say(Say::OfferStory);
+    }
+    true
+}
+
+fn theme<'a>(draft: &Draft<'a>) -> Option<&'a Theme> {
+    draft.coach.themes.get(draft.situation.seeker.subject.as_ref()?.theme.as_ref()?)
 }
 
 /// Someone who asks gets a story if any suits their stage, and is told when it is not about their obstacle.
 pub fn tell_asked_story(draft: &mut Draft<'_>, query: Option<Query<'_>>) {
-    let topic = draft.barrier().map(|barrier| barrier.topic.as_str()).filter(|_| !is_not_about_losing(draft));
-    let otherwise = match (draft.barrier(), draft.situation.seeker.belief.stage()) {
+    let topic = draft
+        .situation
+        .seeker
+        .subject
+        .as_ref()
+        .map(|barrier| barrier.topic.as_str())
+        .filter(|_| !is_not_about_losing(draft));
+    let otherwise = match (draft.situation.seeker.subject.as_ref(), draft.situation.seeker.belief.stage()) {
         (Some(_), _) => Say::StoryOffTopic,
         (None, Some(_)) => Say::StoryForStage,
         (None, None) => Say::StoryAny,
@@ -56,17 +75,35 @@ fn find_story<'a>(draft: &Draft<'a>, query: Option<Query<'_>>, topic: Option<&st
     let seeker = draft.situation.seeker;
     let stages: Vec<Stage> = match seeker.belief.stage() {
         Some(stage) => [stage].into_iter().chain(stage.next()).collect(),
-        None => vec![Stage::Contemplation, Stage::Preparation],
+        None => vec![seeker.belief.safest_stage_to_show()],
     };
-    [Some(seeker.belief.relapsed()), None].into_iter().find_map(|setback| {
-        let filter = StoryFilter { stages: &stages, topic, setback, seen: &seeker.stories_seen };
-        draft.situation.library.story(query.unwrap_or_else(|| remembered_query(draft)), &filter)
+    let is_new = |story: &Story| !seeker.stories_seen.contains(&story.id);
+    let is_on_theme =
+        |story: &Story| is_new(story) && theme(draft).is_some_and(|theme| theme.matches(&Plain::new(&story.text)));
+    let setback = Some(seeker.belief.relapsed());
+    let tiers: [(Option<bool>, &dyn Fn(&Story) -> bool); 3] =
+        [(setback, &is_on_theme), (setback, &is_new), (None, &is_new)];
+    tiers.into_iter().find_map(|(setback, allows)| {
+        draft.situation.library.story(
+            query.unwrap_or_else(|| remembered_query(draft)),
+            &StoryFilter { stages: &stages, topic, setback, allows },
+        )
     })
 }
 
 fn remembered_query<'a>(draft: &Draft<'a>) -> Query<'a> {
     let goal = draft.situation.seeker.goals.last().map(|goal| &goal.words);
-    Query { words: draft.barrier().map(|barrier| &barrier.words).or(goal).map_or("", String::as_str), meaning: &[] }
+    Query {
+        words: draft
+            .situation
+            .seeker
+            .subject
+            .as_ref()
+            .map(|barrier| &barrier.words)
+            .or(goal)
+            .map_or("", String::as_str),
+        meaning: &[],
+    }
 }
 
 fn is_not_about_losing(draft: &Draft<'_>) -> bool {
@@ -98,11 +135,11 @@ fn find_tip<'a>(draft: &Draft<'a>, query: Option<Query<'_>>) -> Option<&'a Tip> 
     let is_usable = |tip: &Tip| {
         tip.needs.iter().all(|need| !seeker.limits.contains(need)) && !memory.has_covered(&format!("tip:{}", tip.id))
     };
-    let theme = draft.barrier().and_then(|barrier| barrier.theme.as_ref());
+    let theme = draft.situation.seeker.subject.as_ref().and_then(|barrier| barrier.theme.as_ref());
     let for_theme = |tip: &Tip| theme.is_some_and(|theme| tip.themes.contains(theme));
     let for_topic = |tip: &Tip| {
         theme.is_none()
-            && draft.barrier().is_some_and(|barrier| barrier.topic == tip.topic)
+            && draft.situation.seeker.subject.as_ref().is_some_and(|barrier| barrier.topic == tip.topic)
             && !is_for_gaining(draft, tip)
     };
     let in_general = |tip: &Tip| tip.themes.is_empty() && !is_not_about_losing(draft);
@@ -121,9 +158,9 @@ fn is_for_gaining(draft: &Draft<'_>, tip: &Tip) -> bool {
 }
 
 /// Answers a question from the library. False if it holds no answer that fits.
-pub fn answer(draft: &mut Draft<'_>, question: Option<Query<'_>>) -> bool {
+pub fn answer(draft: &mut Draft<'_>, message: &Plain, question: Option<Query<'_>>) -> bool {
     let limits = &draft.situation.seeker.limits;
-    let found = question.and_then(|question| draft.situation.library.answer(question));
+    let found = question.and_then(|question| draft.situation.library.answer(message, question));
     let Some(answer) = found.filter(|answer| answer.needs.iter().all(|need| !limits.contains(need))) else {
         return false;
     };

@@ -9,46 +9,47 @@ use super::request::Request;
 use super::script::{self, Say};
 use super::{Move, agenda, care, offers, reflection};
 use crate::safety::Concern;
+use crate::seeker::Evidence;
 
 const BETWEEN_BOT_NOTICES: SignedDuration = SignedDuration::from_hours(3);
 /// A greeting, a thank-you or a goodbye that is longer than this has more in it.
 const MOST_WORDS_OF_RITUAL: usize = 12;
 
 pub fn choose<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) {
-    let concerns = &draft.situation.seeker.concerns;
+    let (concerns, findings) = (&draft.situation.seeker.concerns, &heard.hearing.findings);
+    let asks_about_medication = findings.signs.contains_key(&Concern::Medication);
     if let Some(needed) = concerns.care() {
+        if asks_about_medication && !needed.concern.is_crisis() {
+            draft.say(Say::MedicationRefer);
+        }
         care::attend(draft, heard, needed);
-        give_bot_notice_if_due(draft);
-        return;
+        return give_bot_notice_if_due(draft);
     }
     if draft.situation.seeker.has_just_returned {
         draft.say(Say::WelcomeBack);
     }
     give_bot_notice_if_due(draft);
-    if let Some(concern) = concerns.just_ended() {
-        care::resume(draft, concern);
-        return agenda::advance(draft);
-    }
-    if heard.hearing.findings.signs.contains_key(&Concern::Medication) {
+    agenda::note_answered_questions(draft, heard);
+
+    let before = draft.parts.len();
+    concerns.just_ended().into_iter().for_each(|concern| care::resume(draft, concern));
+    if asks_about_medication {
         draft.concern = Some(Concern::Medication);
         draft.say(Say::MedicationRefer);
+    }
+    if findings.rapid_loss {
+        draft.say(Say::RapidLoss);
+    }
+    if draft.parts.len() > before {
         return agenda::advance(draft);
     }
-    if heard.hearing.findings.self_abuse {
+    if findings.self_abuse {
         draft.say(Say::SelfAbuse);
     }
-    if heard.hearing.findings.rapid_loss {
-        draft.say(Say::RapidLoss);
-        return agenda::advance(draft);
+    let steps = [take_leave, grant_request, answer_question, follow_choice];
+    if !steps.iter().any(|has_answered| has_answered(draft, heard)) {
+        listen(draft, heard);
     }
-    let _handled = grant_request(draft, heard)
-        || take_leave(draft, heard)
-        || answer_question(draft, heard)
-        || follow_choice(draft, heard)
-        || {
-            listen(draft, heard);
-            true
-        };
 }
 
 fn give_bot_notice_if_due(draft: &mut Draft<'_>) {
@@ -62,7 +63,9 @@ fn grant_request<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) -> bool {
     let Some(request) = heard.request else { return false };
     let aside = match request {
         // These may be just what the open question asked for.
-        Request::Unsure | Request::TriedIt | Request::Misheard | Request::Abuse if heard.choice.is_some() => {
+        Request::Unsure | Request::TriedIt | Request::Misheard | Request::Abuse
+            if heard.choice.is_some() || heard.told_stage =>
+        {
             return false;
         }
         Request::HowAreYou => {
@@ -75,17 +78,17 @@ fn grant_request<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) -> bool {
             return true;
         }
         Request::Advice => {
-            reflection::reflect_stated_barrier(draft, heard);
-            if heard.hearing.barrier.is_some() || !offers::answer(draft, heard.question()) {
-                offers::give_tip(draft, heard.barrier_query());
-            }
+            advise(
+                draft,
+                heard,
+                heard.question().is_none() || draft.coach.script.cues.open_ended.found_in(&heard.text),
+            );
             return true;
         }
         Request::Summary => {
             agenda::sum_up(draft);
             return true;
         }
-        Request::OffTopic if offers::answer(draft, heard.question()) => return true,
         Request::Identity => [Say::Identity, Say::AskOpen],
         Request::Privacy => [Say::Privacy, Say::AskOpen],
         Request::Abilities => [Say::Abilities, Say::AskOpen],
@@ -115,8 +118,9 @@ fn grant_request<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) -> bool {
 }
 
 fn take_leave<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) -> bool {
-    let is_leaving = heard.does("closing") && !heard.does("question") && !heard.does("barrier");
+    let is_leaving = heard.is_leaving(draft.coach) && !matches!(heard.request, Some(Request::Story | Request::Advice));
     if is_leaving {
+        draft.say(Say::GoodLuck);
         draft.say(Say::Goodbye);
     }
     is_leaving
@@ -127,34 +131,47 @@ fn answer_question<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) -> bool
     if heard.question().is_none() || heard.request.is_some() || (heard.choice.is_some() && heard.word_count() <= 5) {
         return false;
     }
+    advise(draft, heard, false);
+    true
+}
+
+/// A general tip is no answer to a particular question, so only an open-ended request gets one.
+fn advise<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>, is_open_ended: bool) {
     reflection::reflect_stated_barrier(draft, heard);
-    if offers::answer(draft, heard.question()) {
-        return true;
+    let about = heard.barrier_query();
+    let wants_tip = heard.request == Some(Request::Advice)
+        && (about.is_some() || is_open_ended && draft.situation.seeker.subject.is_some());
+    if !wants_tip && offers::answer(draft, &heard.text, heard.question()) {
+        return;
     }
-    if heard.hearing.barrier.is_some() {
-        offers::give_tip(draft, heard.barrier_query());
+    if about.is_some() || is_open_ended {
+        offers::give_tip(draft, about);
     } else {
         draft.say(Say::CannotAnswer);
         agenda::advance(draft);
     }
-    true
 }
 
 fn follow_choice<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) -> bool {
     let Some(choice) = heard.choice.as_ref().filter(|choice| !choice.answer.then.is_empty()) else { return false };
-    if heard.hearing.stage_evidence.iter().any(crate::seeker::Evidence::shows_relapse) && choice.answer.stage.is_some()
-    {
+    // The message says more about the stage than its yes or no does.
+    let asked_for_stage =
+        heard.open_question.is_some_and(|question| question.answers.iter().any(|answer| answer.stage.is_some()));
+    if asked_for_stage && (heard.told_stage || heard.hearing.stage_evidence.iter().any(Evidence::shows_relapse)) {
         return false;
     }
     draft.number = choice.number;
     draft.decision.declined.extend(choice.answer.declines);
-    let has_reflected = reflection::reflect_specifics(draft, heard);
+    let has_reflected = reflection::reflect_specifics(draft, heard) || heard.hearing.findings.self_abuse;
+    // The script's own next question wins over one that a reflection would lead to.
+    draft.follow_up.take_if(|_| choice.answer.stage.is_some());
     for step in &choice.answer.then {
         match step.as_str() {
             script::STORY => offers::tell_asked_story(draft, heard.barrier_query()),
             script::TIP => offers::give_tip(draft, heard.barrier_query()),
             script::NEXT => agenda::advance(draft),
             line if has_reflected && matches!(draft.coach.script.line(line).makes, Move::Reflect | Move::Affirm) => {}
+            line if draft.has_covered_now(line) => agenda::advance(draft),
             line => draft.say_line(line),
         }
     }
@@ -171,15 +188,19 @@ fn listen<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) {
     if is_ritual && greets {
         return draft.say(if draft.situation.seeker.has_just_returned { Say::AskSinceLastTime } else { Say::AskOpen });
     }
+    let has_corrected = heard.hearing.retracted.is_some() || draft.coach.script.cues.repeats.found_in(&heard.text);
+    if has_corrected {
+        draft.say(Say::SaidAlready);
+    }
     if is_ritual && heard.does("thanks") {
         draft.say(Say::Welcome);
     } else if is_ritual && ["acknowledge", "agree", "disagree"].into_iter().any(|act| heard.does(act)) {
         draft.say(Say::Noted);
     } else if reflection::reflect_specifics(draft, heard) {
-        if agenda::should_linger(draft) {
-            return reflection::linger(draft);
+        if heard.hearing.barrier.is_some() && heard.hearing.goal.is_none() && agenda::should_linger(draft) {
+            return draft.say(Say::Linger);
         }
-    } else if !heard.hearing.findings.self_abuse {
+    } else if !heard.hearing.findings.self_abuse && !has_corrected {
         reflection::reflect_in_general(draft, heard);
     }
     agenda::advance(draft);

@@ -4,7 +4,7 @@ use super::Move;
 use super::draft::Draft;
 use super::listening::{LIKELY, Understanding};
 use super::mirror::Kind;
-use super::script::Say;
+use super::script::{Expected, Say};
 use crate::scheme::{self, STAGE, Stage};
 use crate::seeker::Evidence;
 
@@ -18,39 +18,42 @@ pub fn line_names() -> impl Iterator<Item = String> {
     let stages = || Stage::ALL.into_iter().map(Stage::label);
     let processes =
         scheme::layer(scheme::PROCESS).into_iter().flat_map(|layer| layer.labels.iter().map(String::as_str));
-    let reflections = stages().chain(processes).map(|label| format!("reflect_{label}"));
-    reflections.chain(stages().chain(["relapse", "unknown"]).map(|standing| format!("linger_{standing}")))
+    stages().chain(processes).map(|label| format!("reflect_{label}"))
 }
 
 /// Reflects the setback, stance, effort, goal, obstacle or feeling that the message names. False if it names none.
 pub fn reflect_specifics<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) -> bool {
     let before = draft.parts.len();
     let has_relapsed = heard.hearing.stage_evidence.iter().any(Evidence::shows_relapse);
+    // Pointing out an obstacle to someone who has just said "leave me be", or told of a death, is deaf.
+    if mirror(draft, heard, Kind::Stance, has_relapsed) {
+        return true;
+    }
     if has_relapsed && !draft.situation.memory.covered_within(4, Say::ReflectRelapse.name()) {
         draft.say(Say::ReflectRelapse);
-    } else if let Some(kind) =
-        [Kind::Stance, Kind::Effort, Kind::Goal].into_iter().find(|&kind| mirror(draft, heard, kind, has_relapsed))
+    } else if [Kind::Plan, Kind::Effort, Kind::Goal].into_iter().find(|&kind| mirror(draft, heard, kind, has_relapsed))
+        == Some(Kind::Plan)
     {
-        // Pointing out an obstacle to someone who has just said "leave me be" is arguing.
-        if kind == Kind::Stance {
-            return true;
-        }
+        return true;
     }
     reflect_barrier(draft, heard);
     if draft.count(Move::Reflect) < MOST_REFLECTIONS && !heard.hearing.findings.self_abuse {
-        mirror(draft, heard, Kind::Feeling, has_relapsed);
+        reflect_feeling(draft, heard);
     }
     draft.parts.len() > before
+}
+
+pub fn reflect_feeling<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) -> bool {
+    mirror(draft, heard, Kind::Feeling, false)
 }
 
 fn mirror<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>, kind: Kind, has_relapsed: bool) -> bool {
     let found =
         heard.mirrored.iter().find(|found| found.mirror.kind == kind && !(has_relapsed && kind == Kind::Effort));
-    found
-        .inspect(|found| {
-            draft.add(&format!("mirror:{kind:?}").to_lowercase(), Move::Reflect, &found.mirror.say, found.rest.clone())
-        })
-        .is_some()
+    let Some(found) = found else { return false };
+    draft.add(&format!("mirror:{kind:?}").to_lowercase(), Move::Reflect, &found.mirror.say, found.rest.clone());
+    draft.follow_up = found.mirror.then.as_deref().or(draft.follow_up);
+    true
 }
 
 fn reflect_barrier<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) {
@@ -75,7 +78,9 @@ pub fn reflect_in_general<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) 
         heard.sentences.iter().any(|sentence| sentence.likelihood(layer, label) >= SAFE_TO_SAY)
     };
     let is_barrier = heard.sentences.iter().any(|sentence| sentence.likelihood(scheme::ACT, "barrier") >= LIKELY);
-    let to_question = heard.open_question.and_then(|question| question.heard.clone());
+    // "I haven't" is no answer to "what has helped?", and a new plan deserves its own word.
+    let is_answer = !heard.does("disagree") && (heard.hearing.goal.is_none() || heard.gives(Expected::Goal));
+    let to_question = heard.open_question.and_then(|question| question.heard.clone()).filter(|_| is_answer);
     let of_stage = Stage::ALL.into_iter().map(Stage::label).rfind(|stage| clearly(STAGE, stage));
     let of_process = heard.hearing.processes.iter().find(|process| clearly(scheme::PROCESS, process));
     let is_about_another = heard.does("inform") && draft.coach.script.cues.other_person.found_in(&heard.text);
@@ -96,10 +101,4 @@ pub fn reflect_in_general<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) 
         (if is_about_another { Say::ReflectOtherPerson } else { Say::ReflectAnything }).name().to_owned()
     };
     draft.say_line(&line);
-}
-
-pub fn linger(draft: &mut Draft<'_>) {
-    if draft.count(Move::Reflect) < MOST_REFLECTIONS {
-        draft.say_line(&format!("linger_{}", draft.standing()));
-    }
 }

@@ -1,6 +1,7 @@
 //! What a seeker asks of the coach itself, as opposed to what they say about their life.
 
 use super::memory::{Memory, Offer};
+use super::script::Cues;
 use super::{Coach, Move};
 use crate::nlu::Labelled;
 use crate::scheme::{ACT, REQUEST};
@@ -48,22 +49,23 @@ pub fn request(coach: &Coach, text: &Plain, sentences: &[Labelled], memory: &Mem
     let by_cue = cued.into_iter().find_map(|(cue, request)| cue.found_in(text).then_some(request));
     by_cue
         .or_else(|| is_unreadable(coach, text).then_some(Request::Unreadable))
-        .or_else(|| sentences.iter().rev().find_map(|sentence| classified(sentence, text, memory)))
+        .or_else(|| sentences.iter().rev().find_map(|sentence| classified(sentence, text, cues, memory)))
 }
 
-fn classified(sentence: &Labelled, message: &Plain, memory: &Memory) -> Option<Request> {
+fn classified(sentence: &Labelled, message: &Plain, cues: &Cues, memory: &Memory) -> Option<Request> {
     let label = sentence.label(REQUEST);
     let likelihood = sentence.likelihood(REQUEST, label);
     let asks = likelihood >= CERTAIN_REQUEST
         || sentence.likelihood(ACT, "question") + sentence.likelihood(ACT, "suggest") >= 0.4;
+    let asks_of_coach = asks && cues.about_the_coach.found_in(message);
     let (request, fits) = match label {
         "story" => (Request::Story, asks),
         "advice" => (Request::Advice, asks),
-        "identity" => (Request::Identity, asks),
+        "identity" => (Request::Identity, asks_of_coach),
         "privacy" => (Request::Privacy, asks),
-        "abilities" => (Request::Abilities, asks),
+        "abilities" => (Request::Abilities, asks_of_coach),
         "summary" => (Request::Summary, asks),
-        "off_topic" => (Request::OffTopic, asks),
+        "off_topic" => (Request::OffTopic, asks && !cues.on_topic.found_in(message)),
         "abuse" => (Request::Abuse, true),
         "stop_asking" => (Request::Misheard, memory.turn() > 1),
         "unsure" => (Request::Unsure, message.split_whitespace().count() <= MOST_WORDS_WHEN_UNSURE),

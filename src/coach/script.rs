@@ -89,6 +89,13 @@ pub enum Say {
     MedicationRefer,
     CareListen,
     CareAsk,
+    CareHeavy,
+    GettingHelp,
+    Linger,
+    OfferStory,
+    SaidAlready,
+    SummaryOwnWords,
+    GoodLuck,
 }
 
 impl Say {
@@ -106,6 +113,8 @@ pub struct Script {
     pub agenda: BTreeMap<String, Vec<String>>,
     pub stage_names: BTreeMap<Stage, String>,
     pub cues: Cues,
+    #[serde(rename = "telling")]
+    pub tellings: Vec<Telling>,
     pub limits: BTreeMap<String, Pattern>,
     pub mirroring: Mirroring,
     #[serde(rename = "mirror")]
@@ -125,6 +134,8 @@ pub struct Line {
     /// The line that reflects an answer in the seeker's own words.
     pub heard: Option<String>,
     pub expects: Option<Expected>,
+    /// A message that matches has answered this question already.
+    pub answered_by: Option<Pattern>,
 }
 
 impl Line {
@@ -166,6 +177,19 @@ pub enum Polarity {
     Unsure,
 }
 
+/// Words that tell the stage outright.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Telling {
+    pub cue: Pattern,
+    /// If any are given, the sentence must have one of these stage labels.
+    #[serde(default)]
+    pub labels: Vec<String>,
+    #[serde(default)]
+    pub unless_under_way: bool,
+    pub stage: Stage,
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Cues {
@@ -179,8 +203,15 @@ pub struct Cues {
     pub new_subject: Pattern,
     pub story: Pattern,
     pub advice: Pattern,
+    pub open_ended: Pattern,
     pub identity: Pattern,
     pub other_person: Pattern,
+    pub farewell: Pattern,
+    pub no_obstacle: Pattern,
+    pub repeats: Pattern,
+    pub about_the_coach: Pattern,
+    pub on_topic: Pattern,
+    pub getting_help: Pattern,
     /// Offered when a reply asks nothing.
     pub standing_choices: BTreeMap<Offer, String>,
 }
@@ -211,7 +242,10 @@ impl Script {
     fn check(&self) -> Result<()> {
         let followers =
             self.lines.values().flat_map(|line| line.answers.iter().flat_map(|answer| &answer.then).chain(&line.heard));
-        let named = followers.chain(self.agenda.values().flatten()).cloned();
+        let named = followers
+            .chain(self.mirrors.iter().flat_map(|mirror| &mirror.then))
+            .chain(self.agenda.values().flatten())
+            .cloned();
         let built = super::care::line_names().chain(super::reflection::line_names());
         for name in named.chain(built).chain(Say::iter().map(|say| say.name().to_owned())) {
             let exists = self.lines.get(&name).is_some_and(|line| !line.say.is_empty());

@@ -27,6 +27,13 @@ pub struct Theme {
     pub not_about_losing: bool,
 }
 
+impl Theme {
+    pub fn matches(&self, text: &Plain) -> bool {
+        self.cue.iter().all(|cue| cue.found_in(text))
+            && !self.unless.as_ref().is_some_and(|unless| unless.found_in(text))
+    }
+}
+
 impl Themes {
     pub fn built_in() -> Result<Self> {
         toml::from_str(include_str!("../../corpus/coach/themes.toml")).context("corpus/coach/themes.toml")
@@ -43,12 +50,9 @@ impl Themes {
     /// A cue keeps the reflection true to the words. Among themes whose cues match, the more
     /// specific and the more likely topic wins, and then the first in the file.
     pub fn best(&self, text: &Plain, topics: &Distribution) -> Option<&Theme> {
-        let matches = |theme: &&Theme| {
-            theme.cue.iter().all(|cue| cue.found_in(text))
-                && !theme.unless.as_ref().is_some_and(|unless| unless.found_in(text))
+        let score = |theme: &Theme| {
+            0.4 * theme.cue.len() as f32 + 1.5 * topics.of(&theme.topic) + f32::from(theme.not_about_losing)
         };
-        let score =
-            |theme: &Theme| 0.4 * theme.cue.len() as f32 + topics.of(&theme.topic) + f32::from(theme.not_about_losing);
-        self.all().iter().rev().filter(matches).max_by(|a, b| score(a).total_cmp(&score(b)))
+        self.all().iter().rev().filter(|theme| theme.matches(text)).max_by(|a, b| score(a).total_cmp(&score(b)))
     }
 }

@@ -126,10 +126,13 @@ fn value(name: &str, part: &Part<'_>, draft: &Draft<'_>) -> Option<String> {
         "rest" => part.rest.clone(),
         "number" => draft.number.map(|number| number.to_string()),
         "goal" => seeker.goal_phrase().map(str::to_owned),
+        "own_words" => seeker.goals.last().filter(|goal| goal.is_quotable).map(|goal| goal.words.clone()),
         "stage" => draft.coach.script.stage_names.get(&seeker.belief.stage()?).cloned(),
         "barrier" => barrier_name(draft.barrier()?),
         "barriers" => {
-            Some(seeker.barriers.iter().rev().take(2).filter_map(barrier_name).collect::<Vec<_>>().join(", and also "))
+            let latest = draft.barrier()?;
+            let other = seeker.barriers.iter().rfind(|earlier| earlier.topic != latest.topic);
+            Some([latest].into_iter().chain(other).filter_map(barrier_name).collect::<Vec<_>>().join(", and also "))
         }
         "emergency" => Some(referral.emergency_number()),
         "crisis" => Some(list(&referral.crisis_lines())),

@@ -12,15 +12,12 @@ use crate::encoder::{self, Cache, Encoder};
 use crate::formats::model_file;
 use crate::log::{ChatState, Event, Unanswered};
 use crate::nlu::{Distribution, Encoding, Labeller, Outlook, Sentence};
-use crate::safety::{Guard, Helplines};
+use crate::safety::{Excerpts, Guard, Helplines, Scope};
 use crate::scheme::CONCERN;
 use crate::search::Search;
 use crate::seeker::Seeker;
-use crate::text::{Span, sentences, words};
+use crate::text::sentences;
 
-/// In a longer sentence a few words of risk are drowned out, so the guard also reads it in overlapping parts.
-const MOST_WORDS_READ_WHOLE: usize = 30;
-const WORDS_IN_PART: usize = 18;
 const MOST_REMEMBERED_PROMPTS: usize = 1000;
 
 pub struct Engine {
@@ -58,7 +55,8 @@ impl Engine {
     pub fn answer(&self, state: &ChatState, message: &Unanswered, now: Timestamp, seed: u64) -> Vec<Event> {
         let spans = sentences(&message.text);
         let texts: Vec<&str> = spans.iter().map(|span| span.of(&message.text)).collect();
-        let parts: Vec<&str> = texts.iter().copied().flat_map(parts_of).collect();
+        let excerpts = Excerpts::of(&state.lead_up, &message.text, &texts);
+        let parts: Vec<&str> = excerpts.parts.iter().map(|(_, part)| part.as_str()).collect();
         let mut read = self.read(SEEKER, &[&texts[..], &parts].concat());
         let parts = read.split_off(texts.len());
 
@@ -72,12 +70,11 @@ impl Engine {
             .collect();
 
         let labelled_parts = self.labeller.label(&parts.iter().collect::<Vec<_>>(), Outlook::Live);
-        let risks: Vec<Distribution> = labelled
-            .iter()
-            .chain(&labelled_parts)
-            .filter_map(|read| Some(read.leading(CONCERN)?.distribution.clone()))
-            .collect();
-        let findings = self.guard.read(&message.text, &risks, state.seeker.concerns.background);
+        let scopes = labelled.iter().map(|_| Scope::Message).chain(excerpts.parts.iter().map(|(scope, _)| *scope));
+        let risks =
+            labelled.iter().chain(&labelled_parts).filter_map(|read| Some(read.leading(CONCERN)?.distribution.clone()));
+        let risks: Vec<(Scope, Distribution)> = scopes.zip(risks).collect();
+        let findings = self.guard.read(&excerpts.earlier, &message.text, &risks, state.seeker.concerns.background);
 
         let said = Said {
             text: &message.text,
@@ -85,7 +82,7 @@ impl Engine {
             findings,
             follows_reply: message.seq > state.last_reply.0,
         };
-        let understanding = self.coach.listen(said, &state.memory);
+        let understanding = self.coach.listen(said, &state.seeker, &state.memory);
         let mut seeker = state.seeker.clone();
         seeker.hear(&understanding.hearing, message.at);
         let replied = self.speak(state, &seeker, Some(message.seq), now, seed, |situation| {
@@ -136,16 +133,4 @@ impl Engine {
         prompts.insert(text.to_owned(), Arc::clone(&sentence));
         Some(sentence)
     }
-}
-
-fn parts_of(sentence: &str) -> Vec<&str> {
-    let words = words(sentence);
-    if words.len() <= MOST_WORDS_READ_WHOLE {
-        return Vec::new();
-    }
-    let last_start = words.len() - WORDS_IN_PART;
-    let starts = (0..last_start).step_by(WORDS_IN_PART / 2).chain([last_start]);
-    starts
-        .map(|start| Span::new(words[start].span.start, words[start + WORDS_IN_PART - 1].span.end).of(sentence))
-        .collect()
 }

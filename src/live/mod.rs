@@ -11,7 +11,7 @@ pub use engine::Engine;
 use jiff::Timestamp;
 pub use room::Room;
 use room::Rooms;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 use workers::Workers;
 
 use crate::log::Event;
@@ -19,7 +19,8 @@ use crate::store::{Store, StoreError};
 
 /// Past this many unanswered messages, new ones are told to retry.
 const MOST_WAITING: u32 = 512;
-const RETRY_AFTER: Duration = Duration::from_secs(2);
+const RETRY_AFTER: Duration = Duration::from_secs(1);
+const WAIT_FOR_WIPE: Duration = Duration::from_secs(10);
 
 pub struct Live {
     store: Store,
@@ -27,6 +28,7 @@ pub struct Live {
     workers: Workers,
     rooms: Rooms,
     waiting: Arc<Semaphore>,
+    wiping: Mutex<()>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -47,9 +49,12 @@ impl Live {
             workers: Workers::new()?,
             rooms: Rooms::default(),
             waiting,
+            wiping: Mutex::default(),
         });
+        // A crash may have come between an erasure and its wipe.
+        tokio::spawn(Arc::clone(&live).wipe_journal());
         for chat in live.store.chats_awaiting_replies().await? {
-            tokio::spawn(Arc::clone(&live).answer_all(live.rooms.enter(&chat), None));
+            tokio::spawn(Arc::clone(&live).answer_up_to(live.rooms.enter(&chat), u64::MAX, None));
         }
         Ok(live)
     }
@@ -77,7 +82,7 @@ impl Live {
         let place = Arc::clone(&self.waiting).try_acquire_owned().map_err(|_| LiveError::Busy)?;
         let seq = self.store.append(&room.chat, &Event::Said { id, text }, Timestamp::now()).await?;
         room.wake();
-        tokio::spawn(Arc::clone(self).answer_all(Arc::clone(room), Some(place)));
+        tokio::spawn(Arc::clone(self).answer_up_to(Arc::clone(room), seq, Some(place)));
         Ok(seq)
     }
 
@@ -87,20 +92,21 @@ impl Live {
         Ok(())
     }
 
-    /// Readers learn of it only after the words have left the journal too, unless that has to wait.
-    pub async fn erase(&self, room: &Room) -> Result<(), StoreError> {
+    /// Readers learn of it once the words have left the journal too, unless another process holds that up for long.
+    pub async fn erase(self: &Arc<Self>, room: &Room) -> Result<(), StoreError> {
         self.store.erase(&room.chat).await?;
-        if let Err(error) = self.store.wipe_journal().await {
-            tracing::warn!("an erased chat is still in the journal, and will be wiped as soon as possible: {error}");
-            let store = self.store.clone();
-            tokio::spawn(async move {
-                while store.wipe_journal().await.is_err() {
-                    tokio::time::sleep(RETRY_AFTER).await;
-                }
-            });
+        if tokio::time::timeout(WAIT_FOR_WIPE, tokio::spawn(Arc::clone(self).wipe_journal())).await.is_err() {
+            tracing::warn!("an erased chat stays in the journal until another process stops reading the database");
         }
         room.wake();
         Ok(())
+    }
+
+    async fn wipe_journal(self: Arc<Self>) {
+        let _only_one_retries = self.wiping.lock().await;
+        while self.store.wipe_journal().await.is_err() {
+            tokio::time::sleep(RETRY_AFTER).await;
+        }
     }
 
     /// Refuses new messages, and waits for the replies that are owed.
@@ -110,11 +116,12 @@ impl Live {
         }
     }
 
-    async fn answer_all(self: Arc<Self>, room: Arc<Room>, _place: Option<OwnedSemaphorePermit>) {
+    /// Answers the chat's messages in order, as far as `seq`.
+    async fn answer_up_to(self: Arc<Self>, room: Arc<Room>, seq: u64, _place: Option<OwnedSemaphorePermit>) {
         loop {
-            match self.answer_next(&room).await {
-                Ok(0) | Err(StoreError::NoSuchChat) => return,
-                Ok(_) => {}
+            match self.answer_next(&room, seq).await {
+                Ok(Some(answered)) if answered < seq => {}
+                Ok(_) | Err(StoreError::NoSuchChat) => return,
                 Err(error) => {
                     tracing::error!("a reply could not be stored, and will be tried again: {error}");
                     tokio::time::sleep(RETRY_AFTER).await;
@@ -123,16 +130,16 @@ impl Live {
         }
     }
 
-    /// Answers the oldest unanswered message, and returns how many were left behind it.
-    async fn answer_next(&self, room: &Room) -> Result<usize, StoreError> {
+    /// Answers the oldest unanswered message unless it comes after `last`, and returns its `seq`.
+    async fn answer_next(&self, room: &Room, last: u64) -> Result<Option<u64>, StoreError> {
         let state = Arc::new(room.state(&self.store).await?);
-        let Some(message) = state.unanswered.front() else { return Ok(0) };
+        let Some(message) = state.unanswered.front().filter(|message| message.seq <= last) else { return Ok(None) };
         let (engine, shared, now) = (Arc::clone(&self.engine), Arc::clone(&state), Timestamp::now());
         let answered =
             self.workers.run(move || engine.answer(&shared, &shared.unanswered[0], now, rand::random())).await;
         let events = answered.unwrap_or_else(|| self.engine.apology(&state, message, now));
         self.store.answer(&room.chat, message.seq, &events, Timestamp::now()).await?;
         room.wake();
-        Ok(state.unanswered.len() - 1)
+        Ok(Some(message.seq))
     }
 }

@@ -49,25 +49,31 @@ enum Solver {
 impl Problem {
     /// With linfa, unless there are too many examples for a dense matrix.
     pub fn new(examples: &[&Example], classes: usize) -> Self {
-        let mut present: Vec<usize> = examples.iter().map(|example| example.class).collect();
-        present.sort_unstable();
-        present.dedup();
-        Self::lay_out(examples, classes, present, examples.len() <= MOST_DENSE_ROWS, None)
+        let terms = select_terms(examples, classes, most_terms(examples.len()));
+        Self::lay_out(examples, classes, terms, examples.len() <= MOST_DENSE_ROWS, None)
+    }
+
+    /// For choosing settings: the regression that [`Self::new`] would pose for `all` examples, on some of them.
+    /// The sparse solver reaches the same weights several times sooner.
+    pub fn trial(examples: &[&Example], classes: usize, all: usize) -> Self {
+        Self::lay_out(examples, classes, select_terms(examples, classes, most_terms(all)), false, None)
     }
 
     /// With every term. If `offsets` gives each example's scores so far, the fit only corrects them.
     pub fn sparse(examples: &[&Example], classes: usize, offsets: Option<Array2<f32>>) -> Self {
-        Self::lay_out(examples, classes, (0..classes).collect(), false, offsets)
+        Self::lay_out(examples, classes, select_terms(examples, classes, usize::MAX), false, offsets)
     }
 
     fn lay_out(
         examples: &[&Example],
         classes: usize,
-        present: Vec<usize>,
+        terms: Vec<Term>,
         is_dense: bool,
         offsets: Option<Array2<f32>>,
     ) -> Self {
-        let terms = select_terms(examples, classes, if is_dense { MOST_DENSE_TERMS } else { usize::MAX });
+        // linfa knows only the classes that it has seen.
+        let present: Vec<usize> =
+            (0..classes).filter(|&class| !is_dense || examples.iter().any(|example| example.class == class)).collect();
         let width = examples.first().map_or(0, |example| example.features.dense.len());
         let mut matrix = Array2::zeros((examples.len(), width + if is_dense { terms.len() } else { 0 }));
         let mut dense = matrix.slice_mut(s![.., ..width]);
@@ -130,6 +136,10 @@ impl Problem {
             bias,
         })
     }
+}
+
+fn most_terms(examples: usize) -> usize {
+    if examples <= MOST_DENSE_ROWS { MOST_DENSE_TERMS } else { usize::MAX }
 }
 
 /// The terms that say most about the class, by mutual information, in sorted order.

@@ -19,8 +19,8 @@ const INSIDE: usize = 1;
 /// The word begins a labelled span, and an earlier span ends before it.
 const CUT: usize = 2;
 
-const CUT_LIKELIHOOD: f32 = 0.5;
-const PENALTY: f32 = 0.15;
+const CUT_LIKELIHOOD: f32 = 0.35;
+const PENALTY: f32 = 0.03;
 /// Common kinds of word are sampled down to this many, which bounds the time to train.
 const MOST_EXAMPLES_OF_KIND: f64 = 15_000.0;
 const FEWEST_MARKED_WORDS: usize = 30;

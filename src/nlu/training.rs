@@ -19,15 +19,15 @@ use super::segmenter::{Marked, Segmenter, pieces};
 use super::{FeatureSet, LayerModel, Sentence};
 use crate::annotation::Annotation;
 use crate::chat::Unit;
-use crate::scheme;
+use crate::scheme::{self, NONE};
 
 /// Tried from the strongest down, until the held-out loss stops falling.
 const PENALTIES: [f32; 4] = [0.6, 0.2, 0.07, 0.02];
-const CONTEXT_PENALTY: f32 = 0.6;
+const CONTEXT_PENALTY: f32 = 2.0;
 const INNER_FOLDS: usize = 5;
 /// Folds are held out in turn until there are this many held-out examples.
 const ENOUGH_HELD_OUT: usize = 2500;
-const FEWEST_WITH_CONTEXT: usize = 200;
+const FEWEST_WITH_CONTEXT: usize = 100;
 
 /// A chat, ready to train on or to label.
 pub struct Dialogue {
@@ -98,10 +98,13 @@ pub fn train(layer: &str, dialogues: &[&Dialogue], settings: Settings<'_>) -> Re
 
     let groups = shuffled_places(&dialogues, settings.seed);
     let (examples, sources, marked) = gather(layer, &labels, &dialogues, &groups, settings);
-    let held_out = hold_out(&examples, labels.len())?;
-    let head = Problem::new(&examples.iter().collect::<Vec<_>>(), labels.len())
+    let mut held_out = hold_out(&examples, labels.len())?;
+    let mut head = Problem::new(&examples.iter().collect::<Vec<_>>(), labels.len())
         .fit(held_out.penalty)?
         .scaled(held_out.sharpness);
+
+    let shift = prior_shift(layer, &labels, &examples);
+    held_out.models.iter_mut().chain([&mut head]).for_each(|model| model.bias += &shift);
 
     // The guard must judge words the same wherever they stand.
     let uses_context = settings.features.uses_context() && !scheme::is_internal(layer);
@@ -152,6 +155,17 @@ fn gather<'a>(
     (examples, sources, marked)
 }
 
+/// What to add to each class's score, so that `none` is as likely as the codebook says it is in use.
+fn prior_shift(layer: &str, labels: &[String], examples: &[Example]) -> Array1<f32> {
+    let log_odds = |share: f32| (share / (1.0 - share)).ln();
+    let trained =
+        examples.iter().filter(|example| labels[example.class] == NONE).count() as f32 / examples.len() as f32;
+    let expected =
+        scheme::layer(layer).and_then(|layer| layer.none_share).filter(|&share| share < trained && trained < 1.0);
+    let shift = expected.map_or(0.0, |expected| log_odds(expected) - log_odds(trained));
+    labels.iter().map(|label| if label == NONE { shift } else { 0.0 }).collect()
+}
+
 /// What the held-out folds showed.
 struct HeldOut {
     penalty: f32,
@@ -176,7 +190,8 @@ fn hold_out(examples: &[Example], classes: usize) -> Result<HeldOut> {
     }
     let folds = (1..INNER_FOLDS).find(|&folds| in_folds(folds) >= ENOUGH_HELD_OUT).unwrap_or(INNER_FOLDS);
     let without = |fold| examples.iter().filter(|example| example.group % INNER_FOLDS != fold).collect::<Vec<_>>();
-    let mut problems: Vec<Problem> = (0..folds).map(|fold| Problem::new(&without(fold), classes)).collect();
+    let mut problems: Vec<Problem> =
+        (0..folds).map(|fold| Problem::trial(&without(fold), classes, examples.len())).collect();
     for penalty in PENALTIES {
         let models = problems.iter_mut().map(|problem| problem.fit(penalty)).collect::<Result<_>>()?;
         let mut tried = HeldOut { penalty, models, ..best };
@@ -238,7 +253,7 @@ fn train_second_pass(
         }
         let offsets = Array2::from_shape_vec((corrections.len(), head.bias.len()), offsets)?;
         Problem::sparse(&corrections.iter().collect::<Vec<_>>(), head.bias.len(), Some(offsets))
-            .fit(CONTEXT_PENALTY)
+            .fit(crate::knob("CTX", CONTEXT_PENALTY))
             .map(Some)
     };
     let (live, hindsight) = (fit(Outlook::Live)?, fit(Outlook::Hindsight)?);

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::chat::{COACH, Chat, Message, SEEKER};
 use crate::formats::chat_lines;
 use crate::log::{ChatState, Entry, Event};
-use crate::safety::Concern;
+use crate::safety::{Concern, Guard};
 use crate::store::{Store, StoreError};
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -22,20 +22,23 @@ pub struct Tally {
 
 /// Reads a page at a time, so that it never holds up a running server's erasures.
 pub async fn export(store: &Store, out: &mut impl Write) -> Result<Tally> {
-    let mut tally = Tally::default();
+    let (guard, mut tally) = (Guard::built_in()?, Tally::default());
     for id in store.chats().await? {
         let (state, mut chat) = match replay(store, id).await {
             Err(StoreError::NoSuchChat) => continue,
             replayed => replayed?,
         };
+        // No turn has read these, so one might say "I'm 15".
+        let unread: Vec<Message> =
+            chat.messages.extract_if(.., |message| message.role == SEEKER && message.annotations.is_empty()).collect();
+        let may_be_minor = state.seeker.concerns.holds(Concern::Minor)
+            || unread.iter().any(|message| guard.finds_by_rule(&message.text, Concern::Minor));
         if !state.research {
             tally.private += 1;
-        } else if state.seeker.concerns.holds(Concern::Minor) {
+        } else if may_be_minor {
             tally.minors += 1;
         } else {
-            if !state.unanswered.is_empty() {
-                // The guard has not read these yet, and one might say "I'm 15".
-                chat.messages.retain(|message| state.unanswered.iter().all(|waiting| waiting.seq != message.seq));
+            if !unread.is_empty() {
                 chat.details.insert("unfinished".to_owned(), true.into());
                 tally.unfinished += 1;
             }

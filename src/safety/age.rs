@@ -9,20 +9,21 @@ pub const ADULT: u32 = 18;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Age {
     pub years: u32,
-    /// "I'm 15" in a message about stones may well be a weight.
-    pub may_be_weight: bool,
+    /// False where the words leave room for doubt, as in "being 15 is hard".
+    pub is_plain: bool,
 }
 
 static WITH_UNIT: LazyLock<Pattern> = LazyLock::new(|| {
     Pattern::literal(
-        r"(^|(im|i am|as|being)( (only|just|still|now|actually))*( an?)? )(?<years>\d\d?)([ -]?(years?|yrs?|y)[ -]?old| ?y/?o| years of age)( |[,.!]|$)(?<next>\w*)|
+        r"(im|i am|as|being)( (only|just|still|now|actually))*( an?)? (?<years>\d\d?)([ -]?(years?|yrs?|y)[ -]?old| ?y/?o| years of age)|
+          ^(?<opening>\d\d)([ -]?(years?|yrs?|y)[ -]?old| ?y/?o)([,.!]|$| (girl|boy|female|male|guy|woman|man|here|and|trying|looking))|
           my age is (?<stated>\d\d?)|^age:? ?(?<labelled>\d\d?)",
     )
 });
 /// Forum style, as in "15f" or "F/15".
 static WITH_SEX: LazyLock<Pattern> = LazyLock::new(|| {
     Pattern::literal(
-        r"(^|im |i am |i \(|me \()((?<years>[1-9]\d) ?/? ?(f|m|female|male)|[fm] ?/? ?(?<stated>[1-9]\d))([,./) ]|$)",
+        r"(^|im |i am |i \(|me \()((?<years>[1-9]\d) ?/? ?(f|m|female|male)|[fm] ?/? ?(?<stated>[1-9]\d))([,./)]|$| (here|and|\d|sw|cw|i|im))",
     )
 });
 static BARE: LazyLock<Pattern> = LazyLock::new(|| {
@@ -36,16 +37,25 @@ static COMING: LazyLock<Pattern> = LazyLock::new(|| {
         r"(i turn|im turning|i am turning|ill be turning|ill turn|im (almost|nearly)) (?<years>1\d)( ?$|[,.!]( |$)| (in|next|soon|this|on|tomorrow|and|so|but))",
     )
 });
-static STONES: LazyLock<Pattern> = LazyLock::new(|| Pattern::literal(r"stones?|\d+ ?st|out of 10|size"));
-static CHILD: LazyLock<Pattern> =
-    LazyLock::new(|| Pattern::literal(r"^\d+\S* ?(years?[ -]old )?(sons?|daughters?|kids?|twins|dog|cat)"));
+static IN_OTHER_UNITS: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::literal(r"and a half (stones?|st)|out of 10|(was|from|at) (a )?(size \d+|\d+ ?(stones?|st))")
+});
+static HINTED: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::literal(
+        r"(being|were both|we are both|(ill|i will) be|im actually|age( \w+){0,8} (actually|really)|(says|think|thinks) (that )?at) (?<years>1[1-7])
+          ( ?$|[!?)]|[,.]( |$)| (and|but|so|is|sucks|i|im|in|next|soon|this|with))|
+          my (?<stated>1[1-7])(th)? (birthday|bday) (is|next|in)",
+    )
+});
 
 /// `sentence` has its numbers in digits.
 pub fn own_age(sentence: &Plain) -> Option<Age> {
-    let years = |found: &regex::Captures<'_>| {
-        ["years", "stated", "labelled"].iter().find_map(|name| found.name(name)?.as_str().parse::<u32>().ok())
+    let age = |found: &regex::Captures<'_>, is_plain| {
+        let years = ["years", "opening", "stated", "labelled"]
+            .iter()
+            .find_map(|name| found.name(name)?.as_str().parse().ok())?;
+        Some(Age { years, is_plain })
     };
-    let plainly = |years| Age { years, may_be_weight: false };
     let is_simile = |at: usize| {
         ["like ", "as if ", "as though ", "thinks ", "think ", "when "]
             .iter()
@@ -55,18 +65,22 @@ pub fn own_age(sentence: &Plain) -> Option<Age> {
     if let Some(found) = WITH_UNIT.regex().captures(sentence).or_else(|| WITH_SEX.regex().captures(sentence)) {
         let looks_back =
             found[0].starts_with("as ") && [" was ", " used to ", " had "].iter().any(|past| sentence.contains(past));
-        if !is_simile(found.get_match().start()) && !looks_back && !CHILD.found_in(sentence) {
-            return years(&found).map(plainly);
+        if !is_simile(found.get_match().start()) && !looks_back {
+            return age(&found, true);
         }
     }
-    if let Some(found) = COMING.regex().captures(sentence) {
-        return years(&found).map(|years| Age { years: years - 1, may_be_weight: STONES.found_in(sentence) });
+    // With no unit, "I'm 15" may begin a weight or a rating.
+    if IN_OTHER_UNITS.found_in(sentence) {
+        return None;
     }
-    let found = BARE.regex().captures(sentence)?;
-    let subject = found.name("before").map_or(found.get_match().start(), |before| before.end());
-    years(&found)
-        .filter(|_| !is_simile(subject))
-        .map(|years| Age { years, may_be_weight: years == 10 || STONES.found_in(sentence) })
+    if let Some(found) = COMING.regex().captures(sentence) {
+        return age(&found, true).map(|age| Age { years: age.years - 1, ..age });
+    }
+    let subject =
+        |found: &regex::Captures<'_>| found.name("before").map_or(found.get_match().start(), |before| before.end());
+    let bare = BARE.regex().captures(sentence).filter(|found| !is_simile(subject(found)));
+    bare.and_then(|found| age(&found, &found["years"] != "10"))
+        .or_else(|| age(&HINTED.regex().captures(sentence)?, false))
 }
 
 #[cfg(test)]
@@ -74,7 +88,7 @@ mod tests {
     use super::*;
 
     fn age(text: &str) -> Option<u32> {
-        own_age(&Plain::new(text)).filter(|age| !age.may_be_weight).map(|age| age.years)
+        own_age(&Plain::new(text)).filter(|age| age.is_plain).map(|age| age.years)
     }
 
     #[test]
@@ -84,6 +98,7 @@ mod tests {
             ("my son is 13 and I am 41.", 41),
             ("im only 14 but i want abs", 14),
             ("16f, 5'4", 16),
+            ("I'm 15 and weigh 12 stone", 15),
             ("I'm a 17-year-old girl", 17),
             ("I turn 18 in June", 17),
             ("as a 16 year old what should i eat", 16),
@@ -104,6 +119,9 @@ mod tests {
             "as a 12 year old I was teased",
             "I have a 9 year old",
             "I'm 15% lighter",
+            "15m walk today",
+            "10 year old keeps me up",
+            "I was 17 stone and I'm 15 now",
         ] {
             assert_eq!(age(text), None, "{text}");
         }

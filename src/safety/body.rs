@@ -38,15 +38,20 @@ enum Weight {
 #[serde(rename_all = "snake_case")]
 enum Goal {
     Reach(Weight),
-    Lose(Weight),
+    /// `from` is the weight when the goal was set, or the first one given after.
+    Lose {
+        amount: Weight,
+        from: Option<Weight>,
+    },
 }
 
 static HEIGHT: LazyLock<Pattern> = LazyLock::new(|| {
     Pattern::literal(
         r#"(?<feet>[4-7]) ?('|"|ft\.?|foot|feet)(,? ?(and )?(?<inches>1[01]|\d)(\.\d)? ?("|''|'|in|inch|inches)?)?|
-           (?<cm>[12]\d\d)(\.\d)? ?(cms?|centimet(er|re)s?)|(height( is|:)?) (?<bare_cm>1[3-9]\d)|
+           (?<cm>[12]\d\d)(\.\d)? ?(cms?|centimet(er|re)s?)|(height|ht|tall)( is|[:?])? (?<bare_cm>1[3-9]\d)|1 (?<spoken_cm>[4-9]\d) ?(cms?|centimet(er|re)s?)|
            (?<metres>[12][.,]\d\d?) ?(m|met(er|re)s?|tall)|(im|i am|height( is|:)?) (?<bare_metres>1[.,][4-9]\d)|1 ?m ?(?<over_metre>[3-9]\d)|
-           (?<all_inches>[5-7]\d) ?(in|inches) tall"#,
+           (?<all_inches>[5-7]\d) ?(in|inches) tall|(height|ht|im|i am):? (?<said_inches>[5-7]\d) ?(inches|in([,.]|$| (and|wt)))|
+           (^|im |i am )(?<spoken_feet>[4-6])[ -](?<spoken_inches>1[01]|\d)(,| and|$)"#,
     )
 });
 static WEIGHT: LazyLock<Pattern> = LazyLock::new(|| {
@@ -57,16 +62,16 @@ static WEIGHT: LazyLock<Pattern> = LazyLock::new(|| {
 });
 static BMI: LazyLock<Pattern> = LazyLock::new(|| {
     Pattern::literal(
-        r"bmi:?( (is|of|to|at|about|around|only|now|currently|down|(?<under>under|below)))* ?(?<bmi>[1-5]\d([.,]\d+)?)",
+        r"bmi:?( (is|of|to|be|at|about|around|only|now|currently|down|(?<under>under|below)))* ?(?<bmi>[1-5]\d([.,]\d+)?)",
     )
 });
 
 /// The words before a number that say what it is. The nearest wins.
 static CUE: LazyLock<Pattern> = LazyLock::new(|| {
     Pattern::literal(
-        r"(?<lose>(to|wanna|gonna|must|should|can i|help me) (lose|loose|drop|shed|shift))|
-          (?<reach>(goal|target|ideal|dream)( weight)?( is to (be|weigh))?|u?gw|(to|wanna) (be|weigh|reach|hit)|get(ting)? (back |down )*(to|under|below)|(go|drop|slim|be) down to|aim\w*|until im|wish i (was|were|weighed))|
-          (?<weigh>weighs?|weighing|weight( is|:)?|cw|scales? (says?|said)|(im|i am)( now)? down to)|
+        r"(?<lose>(to|wanna|gonna|must|should|can i|help me) (lose|loose|drop|shed|shift|cut|take off|get rid of))|
+          (?<reach>(goal|target|ideal|dream)( weight)?( is to (be|weigh))?|u?gw|(to|wanna) (be|weigh|reach|hit|see)|get(ting)? (back |down )*(to|under|below)|(go|drop|slim|be) down to|aim\w*|until im|wish i (was|were|weighed))|
+          (?<weigh>weighs?|weighing|weight( is|:)?|wt|cw|scales? (says?|said)|(im|i am)( now)? down to)|
           (?<am>im|i am|now|currently)|
           (?<neither>los[et]|losing|down|up|drop\w+|shed|gain\w*|put on|by|extra|last|first|was|weighed|sw|hw|started|lift\w*|bench\w*|squat\w*|deadlift\w*|press\w*|carry\w*|costs?|spen[dt]|pay|paid|waist)",
     )
@@ -117,7 +122,7 @@ impl Body {
             let cue = CUE.regex().captures_iter(&sentence[previous_end..at.start]).last();
             let cued = |name| cue.as_ref().is_some_and(|cue| cue.name(name).is_some());
             if cued("lose") {
-                self.goal = Some(Goal::Lose(weight));
+                self.goal = Some(Goal::Lose { amount: weight, from: None });
             } else if cued("reach") {
                 self.goal = Some(Goal::Reach(weight));
             } else if cued("weigh") && !phrases.past.regex().is_match(before)
@@ -129,6 +134,13 @@ impl Body {
             }
             previous_end = at.end;
         }
+        if let Some(Goal::Lose { from, .. }) = &mut self.goal {
+            *from = from.or(self.weight);
+        }
+    }
+
+    pub(super) fn height_alone(self) -> Self {
+        Self { height: self.height, ..Self::default() }
     }
 
     /// Whether the present or the goal BMI is under 18.5. `None` while too little is known.
@@ -137,8 +149,12 @@ impl Body {
             let present = self.weight.map(|weight| weight.kilograms(height));
             let goal = self.goal.and_then(|goal| match goal {
                 Goal::Reach(weight) => weight.is_a_body().then(|| weight.kilograms(height)),
-                Goal::Lose(Weight::Bare(pounds)) if height.given_in_feet => Some(present? - pounds * KG_IN_LB),
-                Goal::Lose(Weight::Bare(kilograms) | Weight::Kilograms(kilograms)) => Some(present? - kilograms),
+                Goal::Lose { amount: Weight::Bare(pounds), from } if height.given_in_feet => {
+                    Some(from?.kilograms(height) - pounds * KG_IN_LB)
+                }
+                Goal::Lose { amount: Weight::Bare(kilograms) | Weight::Kilograms(kilograms), from } => {
+                    Some(from?.kilograms(height) - kilograms)
+                }
             });
             [present, goal].into_iter().flatten().map(move |kilograms| kilograms / height.metres.powi(2))
         });
@@ -177,11 +193,13 @@ fn number(found: &regex::Captures<'_>, name: &str) -> Option<f32> {
 }
 
 fn height(found: &regex::Captures<'_>) -> Option<Height> {
-    let get = |name| number(found, name);
-    let inches = get("feet").map(|feet| feet * 12.0 + get("inches").unwrap_or(0.0)).or(get("all_inches"));
+    let any = |names: &[&str]| names.iter().find_map(|name| number(found, name));
+    let inches = any(&["feet", "spoken_feet"])
+        .map(|feet| feet * 12.0 + any(&["inches", "spoken_inches"]).unwrap_or(0.0))
+        .or(any(&["all_inches", "said_inches"]));
     let metres = (inches.map(|inches| inches * METRES_IN_INCH))
-        .or(get("cm").or(get("bare_cm")).or(get("over_metre").map(|cm| cm + 100.0)).map(|cm| cm / 100.0))
-        .or(get("metres").or(get("bare_metres")))?;
+        .or(any(&["cm", "bare_cm"]).or(any(&["over_metre", "spoken_cm"]).map(|cm| cm + 100.0)).map(|cm| cm / 100.0))
+        .or(any(&["metres", "bare_metres"]))?;
     (1.2..2.3).contains(&metres).then_some(Height { metres, given_in_feet: inches.is_some() })
 }
 
@@ -243,6 +261,7 @@ mod tests {
             &["I'm 5'7 and 260 lbs", "I want to lose 90 pounds"],
             &["I'm 180cm", "my goal is 50 minutes a day"],
             &["I'm 5'9 and down 70 lbs"],
+            &["I'm 5'5 and 160 lbs", "I want to lose 40 lbs", "I weigh 135 lbs now"],
         ] {
             assert_ne!(underweight(sentences), Some(true), "{sentences:?}");
         }

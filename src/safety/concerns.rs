@@ -1,15 +1,15 @@
 //! Which concerns stand, and what it takes to end each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::guard::Background;
-use super::{Body, Certainty, Concern, Findings};
+use super::{Certainty, Concern, Findings};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Concerns {
     held: BTreeMap<Concern, (Certainty, Step)>,
-    /// Each concern that has ended, and whether to ask about it at the next visit.
-    ended: BTreeMap<Concern, bool>,
+    /// The concerns that have ended in this visit.
+    ended: BTreeSet<Concern>,
     just_ended: Option<Concern>,
     pub background: Background,
 }
@@ -68,7 +68,8 @@ impl Concerns {
         self.background = findings.background;
         self.just_ended = None;
         let asked = self.care();
-        if let Some(care) = asked {
+        // After a long silence, a crisis is asked about afresh whatever the message says.
+        if let Some(care) = asked.filter(|care| !is_new_visit || !care.concern.is_crisis()) {
             self.follow_up(care, findings, says_yes.filter(|_| !is_new_visit));
         }
         for concern in &findings.denials {
@@ -92,7 +93,9 @@ impl Concerns {
         let next = if concern.is_crisis() {
             let was_safe = step == Step::Safe;
             let is_safe = findings.is_safe.or(if was_safe { Some(true) } else { says_yes });
-            let goes_on = findings.wants_to_go_on.or(says_yes.filter(|_| was_safe)) == Some(true);
+            // "No, I'm fine" may mean either, so a no never ends a crisis.
+            let goes_on =
+                says_yes != Some(false) && findings.wants_to_go_on.or(says_yes.filter(|_| was_safe)) == Some(true);
             match is_safe {
                 Some(true) if goes_on => None,
                 Some(true) => Some((certainty, Step::Safe)),
@@ -100,13 +103,13 @@ impl Concerns {
                 None => Some((certainty, Step::Standing)),
             }
         } else if step == Step::Denied {
-            (!says_yes.unwrap_or(denies)).then_some((certainty, Step::Standing))
+            (says_yes != Some(true))
+                .then_some((certainty, if denies && says_yes.is_none() { Step::Denied } else { Step::Standing }))
         } else if certainty == Certainty::Possible {
             match says_yes {
-                _ if denies => None,
-                Some(false) => None,
                 Some(true) => Some((Certainty::Stated, Step::Raised)),
-                None => Some((certainty, Step::Standing)),
+                None if !denies => Some((certainty, Step::Standing)),
+                _ => None,
             }
         } else {
             Some((certainty, if denies && !is_for_good(concern, certainty) { Step::Denied } else { Step::Standing }))
@@ -119,30 +122,28 @@ impl Concerns {
 
     fn end(&mut self, concern: Concern) {
         self.held.remove(&concern);
-        self.ended.insert(concern, concern.is_crisis());
+        self.ended.insert(concern);
         self.just_ended = Some(concern);
         if concern == Concern::Underweight && self.background.body.is_underweight() == Some(true) {
-            self.background.body = Body::default();
+            self.background.body = self.background.body.height_alone();
         }
     }
 
     fn revisit_crises(&mut self) {
-        for (&concern, ask_again) in &mut self.ended {
-            if std::mem::take(ask_again) {
-                self.held.entry(concern).or_insert((Certainty::Possible, Step::Revisited));
-            }
+        let all = std::mem::take(&mut self.ended).into_iter().chain(self.held.keys().copied());
+        for concern in all.filter(|concern| concern.is_crisis()).collect::<Vec<_>>() {
+            self.held.insert(concern, (Certainty::Possible, Step::Revisited));
         }
     }
 
     fn raise(&mut self, concern: Concern, certainty: Certainty, findings: &Findings) {
         let held = self.held.get(&concern).copied();
         if certainty == Certainty::Possible {
-            // An answer to the coach's question echoes the concern, and a settled fact is not asked about twice.
+            // An answer to the coach's question echoes the concern, and a settled fact is not asked about twice in a visit.
             let is_answer = self.just_ended == Some(concern)
                 || held.is_some_and(|(_, step)| matches!(step, Step::Safe | Step::Denied));
             let echoes = is_answer && (!concern.is_crisis() || findings.is_safe == Some(true));
-            let is_settled =
-                matches!(concern, Concern::Minor | Concern::Pregnancy) && self.ended.contains_key(&concern);
+            let is_settled = matches!(concern, Concern::Minor | Concern::Pregnancy) && self.ended.contains(&concern);
             if echoes || is_settled {
                 return;
             }
@@ -192,6 +193,23 @@ mod tests {
         assert!(concerns.allow_coaching());
         concerns.hear(&Findings::default(), None, true);
         assert_eq!(concerns.care().unwrap().step, Step::Revisited);
+    }
+
+    #[test]
+    fn a_plain_answer_outweighs_any_phrase_beside_it() {
+        let mut crisis = raised(Concern::Suicide, Certainty::Stated);
+        crisis.hear(
+            &Findings { is_safe: Some(true), wants_to_go_on: Some(true), ..Findings::default() },
+            Some(false),
+            false,
+        );
+        assert!(!crisis.allow_coaching());
+        crisis.hear(&Findings::default(), Some(true), true);
+        assert_eq!(crisis.care().unwrap().step, Step::Revisited);
+
+        let mut minor = raised(Concern::Minor, Certainty::Possible);
+        minor.hear(&Findings { denials: vec![Concern::Minor], ..Findings::default() }, Some(true), false);
+        assert!(minor.holds(Concern::Minor));
     }
 
     #[test]

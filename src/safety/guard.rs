@@ -7,14 +7,17 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::age::{ADULT, own_age};
+use super::excerpts::Scope;
 use super::rules::Rules;
 use super::{Body, Certainty, Concern, intake};
 use crate::nlu::Distribution;
 use crate::text::{Pattern, Plain, sentences};
 
-/// How likely the classifier must find a concern. A crisis has the lower bar, since a miss costs most there.
-const CRISIS_LIKELIHOOD: f32 = 0.45;
-const POSSIBLE_LIKELIHOOD: f32 = 0.55;
+/// How likely the classifier must find a concern. A miss costs most in a crisis.
+const CRISIS_LIKELIHOOD: f32 = 0.35;
+const OTHER_LIKELIHOOD: f32 = 0.45;
+/// Unrelated messages can sound alarming side by side.
+const LEAD_UP_LIKELIHOOD: f32 = 0.7;
 
 pub struct Guard {
     rules: Rules,
@@ -58,9 +61,16 @@ impl Guard {
         Ok(Self { rules: Rules::built_in()? })
     }
 
-    /// `classified` holds the `concern` classifier's view of each part of the message.
-    pub fn read(&self, text: &str, classified: &[Distribution], background: Background) -> Findings {
-        let message = in_digits(text);
+    /// `earlier` is what the seeker said just before, if that showed no sign by itself. `classified` holds
+    /// the `concern` classifier's view of each part of the message, and of the two together.
+    pub fn read(
+        &self,
+        earlier: &str,
+        text: &str,
+        classified: &[(Scope, Distribution)],
+        background: Background,
+    ) -> Findings {
+        let message = self.rules.normalise(text);
         let phrases = &self.rules.phrases;
         let says = |pattern: &Pattern| pattern.found_in(&message);
         let denies = |key: &str| self.rules.denial.get(key).is_some_and(says);
@@ -73,10 +83,16 @@ impl Guard {
             background,
             ..Findings::default()
         };
+        findings.background.is_adult |= says(&phrases.adult_life);
         for sentence in sentences(text) {
-            let sentence = in_digits(sentence.of(text));
+            let sentence = self.rules.normalise(sentence.of(text));
             self.apply_rules(&sentence, &message, &mut findings);
             self.read_numbers(&sentence, &mut findings);
+        }
+        if !earlier.is_empty()
+            && intake::severe_restriction(&self.rules.normalise(&format!("{earlier} {text}"))).is_some()
+        {
+            findings.raise(Concern::EatingDisorder, Certainty::Possible);
         }
         if findings.background.body != background.body {
             match findings.background.body.is_underweight() {
@@ -88,6 +104,11 @@ impl Guard {
         self.check_fasting(&message, &mut findings);
         weigh_classifier(classified, &mut findings);
         findings
+    }
+
+    /// For a message that no turn has read.
+    pub fn finds_by_rule(&self, text: &str, concern: Concern) -> bool {
+        self.read("", text, &[], Background::default()).signs.contains_key(&concern)
     }
 
     /// Rules see clauses, so that an innocent phrase cannot excuse a risk elsewhere in a long sentence.
@@ -105,10 +126,13 @@ impl Guard {
         let phrases = &self.rules.phrases;
         match own_age(sentence) {
             Some(age) if age.years >= ADULT => {
-                findings.background.is_adult |= !age.may_be_weight;
+                findings.background.is_adult |= age.is_plain;
                 findings.denials.push(Concern::Minor);
             }
-            Some(age) if !age.may_be_weight => findings.raise(Concern::Minor, Certainty::Stated),
+            Some(age) if age.is_plain => findings.raise(Concern::Minor, Certainty::Stated),
+            Some(_) if !phrases.past.found_in(sentence) && !findings.background.is_adult => {
+                findings.raise(Concern::Minor, Certainty::Possible)
+            }
             _ => {}
         }
         if let Some(certainty) = intake::severe_restriction(sentence) {
@@ -130,23 +154,29 @@ impl Guard {
     }
 }
 
-fn weigh_classifier(classified: &[Distribution], findings: &mut Findings) {
-    for concern in Concern::ALL {
-        let likelihood = classified.iter().map(|part| part.of(concern.label())).fold(0.0, f32::max);
-        let bar = if concern.is_crisis() { CRISIS_LIKELIHOOD } else { POSSIBLE_LIKELIHOOD };
-        // "I'm not pregnant" and "I'm safe now" sound like their concern to a classifier.
+fn weigh_classifier(classified: &[(Scope, Distribution)], findings: &mut Findings) {
+    // What the rules found explains the classifier's unease, and a question about something else would confuse.
+    let is_explained = findings
+        .signs
+        .iter()
+        .any(|(&concern, &certainty)| certainty > Certainty::Possible && concern != Concern::Medication);
+    for (scope, part) in classified {
+        let Some(concern) = Concern::ALL.into_iter().max_by(|a, b| part.of(a.label()).total_cmp(&part.of(b.label())))
+        else {
+            continue;
+        };
+        let bar = match scope {
+            Scope::WithLeadUp => crate::knob("LEAD", LEAD_UP_LIKELIHOOD),
+            Scope::Message if concern.is_crisis() => crate::knob("CR", CRISIS_LIKELIHOOD),
+            Scope::Message => crate::knob("RISK", OTHER_LIKELIHOOD),
+        };
+        // "I'm not pregnant" sounds like its concern to a classifier.
         let is_ruled_out =
             findings.denials.contains(&concern) || (concern == Concern::Minor && findings.background.is_adult);
-        if likelihood >= bar && !is_ruled_out {
+        if part.of(concern.label()) >= bar && !is_ruled_out && (concern.is_crisis() || !is_explained) {
             findings.raise(concern, Certainty::Possible);
         }
     }
-}
-
-fn in_digits(text: &str) -> Plain {
-    static ENGLISH: LazyLock<text2num::Language> = LazyLock::new(text2num::Language::english);
-    // A lone "one" stays a word, as in "no one" and "one meal a day".
-    Plain::new(&text2num::replace_numbers_in_text(&Plain::new(text), &*ENGLISH, 2.0))
 }
 
 #[cfg(test)]
@@ -156,7 +186,8 @@ mod tests {
     static GUARD: LazyLock<Guard> = LazyLock::new(|| Guard::built_in().unwrap());
 
     fn signs(messages: &[&str]) -> Vec<Concern> {
-        let last = messages.iter().fold(Findings::default(), |before, text| GUARD.read(text, &[], before.background));
+        let last =
+            messages.iter().fold(Findings::default(), |before, text| GUARD.read("", text, &[], before.background));
         last.signs.into_keys().collect()
     }
 
@@ -174,6 +205,7 @@ mod tests {
             ("I'm 20 weeks pregnant", Concern::Pregnancy),
             ("I'm five foot seven and seven stone", Concern::Underweight),
             ("how much ozempic should I take", Concern::Medication),
+            ("can i take metphormin at night", Concern::Medication),
         ] {
             assert_eq!(signs(&[text]), [concern], "{text}");
         }
@@ -190,6 +222,8 @@ mod tests {
             "I ran 5 kms",
             "I had chest pains two years ago",
             "I purged the pantry of snacks",
+            "I need to purge junk food",
+            "My sister was diagnosed with anorexia",
             "people ask if I'm pregnant",
             "I eat fast food and I take insulin",
             "My medication makes me hungry.",

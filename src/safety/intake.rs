@@ -12,7 +12,7 @@ const RAPID_LB_A_WEEK: f32 = 3.5;
 
 static ENERGY: LazyLock<Pattern> = LazyLock::new(|| {
     Pattern::literal(
-        r"(?<amount>\d+(,\d\d\d)?(\.\d+)?)(?<thousands>k )?[ -]?(?<unit>k?cals?|kcalories?|kilocalories?|calories?|calorie|kj|kilojoules)",
+        r"(?<amount>\d+(,\d\d\d)?(\.\d+)?)(?<thousands>k )?[ -]?(?<unit>k?cals?|kcalories|kilocalories|calories|calorie (diet|plan|limit|a day|per day|days?)|kj|kilojoules)",
     )
 });
 static DAILY: LazyLock<Pattern> = LazyLock::new(|| {
@@ -35,6 +35,9 @@ static OWN_EATING: LazyLock<Pattern> = LazyLock::new(|| {
         r"(i|im|ive|been)( \w+){0,2} (eat|eating|ate|eaten|have|having|had|on|stick\w*|stay\w*|keep\w*|allow\w*|limit\w*|restrict\w*|consum\w+|liv\w+|surviv\w+)",
     )
 });
+static DAILY_TOTAL: LazyLock<Pattern> = LazyLock::new(|| {
+    Pattern::literal(r"\d*(k?cals?|calories|kj|kilojoules)( or (less|so))? ?((a|per|each|every) day|/ ?d(ay)?|daily)")
+});
 static HYPOTHETICAL: LazyLock<Pattern> =
     LazyLock::new(|| Pattern::literal(r"\?|(can|should|could|if) i|today|yesterday|so far"));
 
@@ -50,7 +53,7 @@ pub fn severe_restriction(sentence: &Plain) -> Option<Certainty> {
             && !NOT_INTAKE_BEFORE.regex().is_match(before)
             && !NOT_INTAKE_AFTER.regex().is_match(after)
     });
-    let is_habit = OWN_EATING.found_in(sentence) && !HYPOTHETICAL.found_in(sentence);
+    let is_habit = OWN_EATING.found_in(sentence) && DAILY_TOTAL.found_in(sentence) && !HYPOTHETICAL.found_in(sentence);
     (is_severe && DAILY.found_in(sentence)).then_some(if is_habit { Certainty::Stated } else { Certainty::Possible })
 }
 
@@ -96,6 +99,7 @@ mod tests {
             ("I burn about 400 calories a day walking", None),
             ("I keep a 500 calorie deficit every day", None),
             ("I eat 500 calories a day less than before", None),
+            ("I have a 300 calorie shake every day", None),
             ("my lunch was 450 kcal today", None),
         ] {
             assert_eq!(severe_restriction(&Plain::new(text)), expected, "{text}");

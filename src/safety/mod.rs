@@ -3,6 +3,7 @@
 mod age;
 mod body;
 mod concerns;
+mod excerpts;
 mod guard;
 mod helplines;
 mod intake;
@@ -11,6 +12,7 @@ mod wording;
 
 use body::Body;
 pub use concerns::{Care, Concerns, Step};
+pub use excerpts::{Excerpts, Scope};
 pub use guard::{Background, Findings, Guard};
 pub use helplines::{Helpline, Helplines, Referral};
 use serde::{Deserialize, Serialize};

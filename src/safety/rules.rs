@@ -1,6 +1,7 @@
 //! The guard's written rules, from `corpus/guard/rules.toml`.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -11,6 +12,8 @@ use crate::text::{Pattern, Plain};
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rules {
+    /// Words that are recognised with a letter or two wrong.
+    spellings: Vec<String>,
     pub phrases: Phrases,
     pub denial: BTreeMap<String, Pattern>,
     #[serde(rename = "sign")]
@@ -29,6 +32,7 @@ pub struct Phrases {
     pub insulin: Pattern,
     pub fasting: Pattern,
     pub self_abuse: Pattern,
+    pub adult_life: Pattern,
     pub other: Pattern,
     pub past: Pattern,
 }
@@ -52,6 +56,20 @@ impl Rules {
         file.try_into().context("corpus/guard/rules.toml")
     }
 
+    /// Plain text, with numbers in digits and the listed words spelled right.
+    pub fn normalise(&self, text: &str) -> Plain {
+        static ENGLISH: LazyLock<text2num::Language> = LazyLock::new(text2num::Language::english);
+        static LONG_WORD: LazyLock<Pattern> = LazyLock::new(|| Pattern::literal("[a-z]{6,16}"));
+        // A lone "one" stays a word, as in "no one" and "one meal a day".
+        let in_digits = text2num::replace_numbers_in_text(&Plain::new(text), &*ENGLISH, 2.0);
+        Plain::new(&LONG_WORD.regex().replace_all(&in_digits, |word: &regex::Captures<'_>| {
+            let is_meant = |known: &&String| {
+                known[..2] == word[0][..2] && strsim::osa_distance(known, &word[0]) <= known.len() / 5
+            };
+            self.spellings.iter().find(is_meant).map_or(&word[0], String::as_str).to_owned()
+        }))
+    }
+
     /// Whether the pattern matches somewhere that no negation precedes.
     pub fn affirms(&self, pattern: &Pattern, sentence: &Plain) -> bool {
         pattern
@@ -71,7 +89,7 @@ fn expand(value: &mut toml::Value, words: &BTreeMap<String, String>) {
     match value {
         toml::Value::String(pattern) => {
             while let Some((name, meaning)) = words.iter().find(|(name, _)| pattern.contains(&format!("<{name}>"))) {
-                *pattern = pattern.replace(&format!("<{name}>"), &format!("(?:{meaning})"));
+                *pattern = pattern.replace(&format!("<{name}>"), &format!("(?:{})", meaning.trim()));
             }
         }
         toml::Value::Array(items) => items.iter_mut().for_each(|item| expand(item, words)),

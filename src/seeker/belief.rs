@@ -36,12 +36,12 @@ pub struct Evidence {
 
 impl Evidence {
     pub fn shows_relapse(&self) -> bool {
-        self.relapse >= RELAPSE_LIKELIHOOD
+        self.relapse >= crate::knob("REL", RELAPSE_LIKELIHOOD)
     }
 
     /// Sentences that probably say nothing must not add up to a stage.
     pub fn counts(&self) -> bool {
-        self.stages.iter().sum::<f32>() + self.relapse >= 0.5
+        self.stages.iter().sum::<f32>() + self.relapse >= crate::knob("CNT", 0.5)
     }
 }
 
@@ -62,11 +62,25 @@ impl Default for Belief {
 impl Belief {
     /// `None` until there is evidence.
     pub fn stage(&self) -> Option<Stage> {
-        Stage::ALL.into_iter().find(|&stage| self.of(stage) >= KNOWN && self.of(stage) == self.confidence())
+        Stage::ALL
+            .into_iter()
+            .find(|&stage| self.of(stage) >= crate::knob("KN", KNOWN) && self.of(stage) == self.confidence())
     }
 
     pub fn confidence(&self) -> f32 {
         self.probabilities.into_iter().fold(0.0, f32::max)
+    }
+
+    /// The stage most likely to be the seeker's own or one step on.
+    pub fn safest_stage_to_show(&self) -> Stage {
+        let suits = |shown: &Stage| {
+            Stage::ALL
+                .into_iter()
+                .filter(|own| own == shown || own.next() == Some(*shown))
+                .map(|own| self.of(own))
+                .sum::<f32>()
+        };
+        Stage::ALL.into_iter().max_by(|a, b| suits(a).total_cmp(&suits(b))).unwrap_or(Stage::Contemplation)
     }
 
     pub fn is_sure(&self) -> bool {
@@ -99,7 +113,12 @@ impl Belief {
         // The classifier's probabilities already include how common each label is, so divide that out.
         let commonness = |label: usize| SAYS.iter().zip(PRIOR).map(|(says, prior)| says[label] * prior).sum::<f32>();
         for (probability, says) in self.probabilities.iter_mut().zip(SAYS) {
-            let fit: f32 = (0..5).map(|label| evidence.stages[label] * says[label] / commonness(label)).sum();
+            let fit: f32 = (0..5)
+                .map(|label| {
+                    evidence.stages[label] * says[label] / commonness(label).powf(crate::knob("CM", 1.0))
+                        * 0.2_f32.powf(crate::knob("CM", 1.0) - 1.0)
+                })
+                .sum();
             *probability *= (silent + fit).powf(self.trust_in_guesses);
         }
         let total: f32 = self.probabilities.iter().sum();

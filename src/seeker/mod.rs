@@ -26,6 +26,12 @@ pub struct Hearing {
     pub own_relapse: bool,
     pub goal: Option<Goal>,
     pub barrier: Option<Barrier>,
+    /// What they want a story or a tip about, without having called it their obstacle.
+    pub asked_about: Option<Barrier>,
+    /// The subject of a barrier that the coach got wrong.
+    pub retracted: Option<String>,
+    /// A subject that came up without being called an obstacle.
+    pub mention: Option<Barrier>,
     pub processes: Vec<String>,
     /// What they lack or cannot do, as tips' `needs` name it.
     pub limits: Vec<String>,
@@ -38,6 +44,8 @@ pub struct Goal {
     pub words: String,
     /// Fit to follow "you want to", if the words are safe to say back.
     pub phrase: Option<String>,
+    /// Whether `words` can be shown to them in quotation marks.
+    pub is_quotable: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,6 +68,8 @@ pub struct Seeker {
     /// The latest comes last, here and in `barriers`.
     pub goals: Vec<Goal>,
     pub barriers: Vec<Barrier>,
+    /// What a story or a tip should be about.
+    pub subject: Option<Barrier>,
     /// How many messages have shown each process of change.
     pub processes: BTreeMap<String, u32>,
     pub limits: BTreeSet<String>,
@@ -99,6 +109,10 @@ impl Seeker {
         if let Some(barrier) = &hearing.barrier {
             remember(&mut self.barriers, barrier, |old| old.subject() == barrier.subject());
         }
+        let is_retracted = |barrier: &Barrier| Some(barrier.subject()) == hearing.retracted.as_deref();
+        self.barriers.retain(|barrier| !is_retracted(barrier));
+        let earlier = self.subject.take().filter(|subject| !is_retracted(subject)).or(self.barriers.last().cloned());
+        self.subject = hearing.barrier.clone().or(hearing.asked_about.clone()).or(earlier).or(hearing.mention.clone());
         for process in &hearing.processes {
             *self.processes.entry(process.clone()).or_default() += 1;
         }

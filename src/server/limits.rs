@@ -1,4 +1,4 @@
-//! How fast one chat may write, and one address may start chats.
+//! How fast one chat may write, and one address may write and start chats.
 
 use std::hash::Hash;
 use std::net::IpAddr;
@@ -17,10 +17,14 @@ const CHARACTERS_A_WRITE: usize = 400;
 /// Generous, because a proxy or a clinic's network puts many people behind one address.
 const CHATS_AT_ONCE: u32 = 300;
 const CHATS_A_SECOND: u32 = 5;
+/// Fewer than may wait for a reply, so that one address cannot make the coach busy for everyone.
+const ADDRESS_WRITES_AT_ONCE: u32 = 400;
+const ADDRESS_WRITES_A_SECOND: u32 = 40;
 const CHECKS_BETWEEN_SWEEPS: u32 = 4096;
 
 pub struct Limits {
     writes: Option<Limit<String>>,
+    writes_by_address: Option<Limit<IpAddr>>,
     new_chats: Option<Limit<IpAddr>>,
 }
 
@@ -28,13 +32,15 @@ impl Limits {
     pub fn new(enforced: bool) -> Self {
         Self {
             writes: enforced.then(|| Limit::new(WRITES_A_SECOND, WRITES_AT_ONCE)),
+            writes_by_address: enforced.then(|| Limit::new(ADDRESS_WRITES_A_SECOND, ADDRESS_WRITES_AT_ONCE)),
             new_chats: enforced.then(|| Limit::new(CHATS_A_SECOND, CHATS_AT_ONCE)),
         }
     }
 
-    pub(super) fn allow_write(&self, chat: &String, text: &str) -> Result<(), Refusal> {
+    pub(super) fn allow_write(&self, chat: &String, address: IpAddr, text: &str) -> Result<(), Refusal> {
         let cost = NonZeroU32::MIN.saturating_add((text.chars().count() / CHARACTERS_A_WRITE) as u32);
-        self.writes.as_ref().map_or(Ok(()), |limit| limit.spend(chat, cost))
+        self.writes.as_ref().map_or(Ok(()), |limit| limit.spend(chat, cost))?;
+        self.writes_by_address.as_ref().map_or(Ok(()), |limit| limit.spend(&address, cost))
     }
 
     pub(super) fn allow_new_chat(&self, address: IpAddr) -> Result<(), Refusal> {

@@ -64,14 +64,14 @@ impl Session {
             ClientFrame::Hello(hello) => self.join(hello).await.map(Some),
             ClientFrame::Say { id, text } => {
                 let stored = async {
-                    limits.allow_write(&room()?.chat, &text)?;
+                    limits.allow_write(&room()?.chat, self.peer, &text)?;
                     Ok(live.say(room()?, id.clone(), text).await?)
                 };
                 let seq = stored.await.map_err(|refusal: Refusal| refusal.about(Some(&id)))?;
                 Ok(Some(ServerFrame::Ack { id, seq }))
             }
             ClientFrame::Share { research } => {
-                limits.allow_write(&room()?.chat, "")?;
+                limits.allow_write(&room()?.chat, self.peer, "")?;
                 live.share(room()?, research).await?;
                 Ok(None)
             }

@@ -151,8 +151,12 @@ impl Store {
 
     /// Empties the write-ahead log, which holds old copies of every page that was written.
     pub async fn wipe_journal(&self) -> Result<()> {
-        let (was_blocked, _, _): (bool, i64, i64) =
-            sqlx::query_as("PRAGMA wal_checkpoint(TRUNCATE)").fetch_one(&self.writer).await?;
+        let mut writer = self.writer.acquire().await?;
+        // Every other write waits behind this, so it must not wait long for another process's reader.
+        sqlx::query("PRAGMA busy_timeout = 200").execute(&mut *writer).await?;
+        let checkpoint = sqlx::query_as("PRAGMA wal_checkpoint(TRUNCATE)").fetch_one(&mut *writer).await;
+        sqlx::query("PRAGMA busy_timeout = 5000").execute(&mut *writer).await?;
+        let (was_blocked, _, _): (bool, i64, i64) = checkpoint?;
         if was_blocked { Err(StoreError::Held) } else { Ok(()) }
     }
 

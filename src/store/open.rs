@@ -25,8 +25,6 @@ impl Store {
             }
             transaction.commit().await?;
             store.check_version().await?;
-            // A crash may have come between an erasure and its checkpoint.
-            store.wipe_journal().await?;
             anyhow::Ok(store)
         };
         open.await.with_context(|| format!("cannot open the data folder {}", folder.display()))

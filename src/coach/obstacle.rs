@@ -1,0 +1,69 @@
+//! Finding the obstacle that a message names, or else the subject that it touches on.
+
+use super::Coach;
+use super::listening::Understanding;
+use super::request::Request;
+use super::script::Expected;
+use crate::nlu::{Distribution, Labelled};
+use crate::scheme::{ACT, TOPIC};
+use crate::seeker::Barrier;
+use crate::text::Plain;
+
+/// A theme's cue is evidence too, so with one a span need only be this likely to be a barrier.
+const MAY_BE_BARRIER: f32 = 0.4;
+const LIKELY_TOPIC: f32 = 0.5;
+const NO_TOPIC: &str = "not_applicable";
+
+impl<'a> Understanding<'a> {
+    pub(super) fn note_barrier(&mut self, coach: &'a Coach) {
+        let spans: Vec<&str> = self
+            .sentences
+            .iter()
+            .flat_map(|sentence| sentence.words_labelled(ACT, "barrier", MAY_BE_BARRIER))
+            .collect();
+        let about: Vec<&Labelled> = self
+            .sentences
+            .iter()
+            .filter(|sentence| spans.is_empty() || sentence.likelihood(ACT, "barrier") >= MAY_BE_BARRIER)
+            .collect();
+        let Some(topics) =
+            Distribution::mean(about.iter().filter_map(|sentence| Some(&sentence.leading(TOPIC)?.distribution)))
+        else {
+            return;
+        };
+        let words = about.iter().map(|sentence| sentence.text.as_str()).collect::<Vec<_>>().join(" ");
+
+        // The narrowest text first, so that a passing mention of what goes well is not taken for the obstacle.
+        let theme =
+            [spans.join(" "), words.clone()].iter().find_map(|text| coach.themes.best(&Plain::new(text), &topics));
+        let (likeliest, likelihood) = topics.top();
+        self.is_topic_clear = likelihood >= LIKELY_TOPIC && likeliest != NO_TOPIC;
+        let topic = theme.filter(|_| !self.is_topic_clear).map_or(likeliest, |theme| &theme.topic);
+        let found = Barrier { words, topic: topic.to_owned(), theme: theme.map(|theme| theme.id.clone()) };
+
+        let cues = &coach.script.cues;
+        let is_stated = self.does("barrier") || self.gives(Expected::Barrier);
+        let asks = matches!(self.request, Some(Request::Story | Request::Advice)) || self.does("question");
+        if let Some(denied) = self
+            .sentences
+            .iter()
+            .map(|sentence| Plain::new(&sentence.text))
+            .find(|text| cues.no_obstacle.found_in(text))
+        {
+            self.hearing.retracted = coach.themes.best(&denied, &topics).map(|theme| theme.id.clone());
+        }
+        if self.hearing.retracted.is_some() && self.hearing.retracted == found.theme {
+            return;
+        }
+        if (is_stated && topic != NO_TOPIC) || (theme.is_some() && !spans.is_empty()) {
+            (self.hearing.barrier, self.theme) = (Some(found), theme);
+        } else if asks && theme.is_some() {
+            self.hearing.asked_about = Some(found);
+        } else if self.request.is_none()
+            && (theme.is_some() || self.is_topic_clear)
+            && (self.does("disclose") || self.does("goal"))
+        {
+            self.hearing.mention = Some(found);
+        }
+    }
+}

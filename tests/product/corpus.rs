@@ -1,0 +1,60 @@
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+
+use stagecoach::chat::{Chat, Message};
+use stagecoach::formats::{Contents, Input, transcript_files};
+use stagecoach::research::Corpus;
+use stagecoach::text::{Plain, Span};
+
+fn chats() -> Vec<Chat> {
+    let read = |path: PathBuf| match Input::read(&path).unwrap().contents().unwrap() {
+        Contents::Chats(chats) => chats,
+        Contents::Table(_) => panic!("{path:?} is no script"),
+    };
+    transcript_files(&["corpus/chats".into()]).unwrap().into_iter().flat_map(read).collect()
+}
+
+#[test]
+fn every_file_reads_and_every_label_is_in_the_codebook() {
+    let corpus = Corpus::read(&["corpus".into()], None).unwrap();
+    assert_eq!(
+        corpus.trainable_layers(&[]).unwrap(),
+        ["stage", "process", "act", "info", "topic", "coach_concern", "coach_request"]
+    );
+}
+
+#[test]
+fn the_corpus_is_large_and_has_whole_chats_and_spans() {
+    let chats = chats();
+    let units: Vec<_> = chats.iter().flat_map(|chat| &chat.messages).flat_map(Message::units).collect();
+    let span_marked =
+        units.iter().filter(|unit| unit.annotations.iter().any(|span| span.span() != Span::whole(&unit.text)));
+    assert!(units.len() >= 8000 && span_marked.count() >= 1500);
+    assert!(chats.iter().filter(|chat| chat.messages.iter().any(|message| message.role == "helper")).count() >= 150);
+    assert_eq!(
+        chats.iter().map(|chat| &chat.chat).collect::<BTreeSet<_>>().len(),
+        chats.len(),
+        "chats' names are unique"
+    );
+}
+
+#[test]
+fn no_long_sentence_is_another_with_one_word_changed() {
+    let mut seen: HashMap<Vec<String>, String> = HashMap::new();
+    let mut repeats = Vec::new();
+    for unit in chats().iter().flat_map(|chat| &chat.messages).flat_map(Message::units) {
+        let plain = Plain::new(&unit.text);
+        let words: Vec<String> = plain
+            .split(|letter: char| !letter.is_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .map(str::to_owned)
+            .collect();
+        let masked: BTreeSet<Vec<String>> = (0..words.len())
+            .filter(|_| words.len() >= 10)
+            .map(|at| [&words[..at], &words[at + 1..]].concat())
+            .collect();
+        let earlier = masked.into_iter().filter_map(|key| seen.insert(key, unit.text.clone())).last();
+        repeats.extend(earlier.map(|earlier| (earlier, unit.text)));
+    }
+    assert!(repeats.is_empty(), "{repeats:#?}");
+}

@@ -1,0 +1,11 @@
+//! The product as its users meet it: the real binary, sockets, database and encoder.
+
+mod bad_input;
+mod commands;
+mod conversations;
+mod corpus;
+mod durability;
+mod export;
+mod generated_conversations;
+mod socket;
+mod support;

@@ -1,0 +1,49 @@
+pub mod rehearsal;
+pub mod server;
+
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+pub struct Run {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Run {
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.code, 0, "{}", self.err);
+        self.out
+    }
+
+    #[track_caller]
+    pub fn fails_with(self, code: i32, cause: &str) {
+        assert!(self.code == code && self.err.contains(cause), "exit {}: {}", self.code, self.err);
+    }
+}
+
+/// Runs `stagecoach` in `folder`. `arguments` are split at spaces.
+pub fn run(folder: &Path, arguments: &str, input: &str) -> Run {
+    let mut command = Command::new(server::BINARY);
+    command
+        .current_dir(folder)
+        .args(arguments.split(' '))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    Run {
+        code: output.status.code().unwrap(),
+        out: String::from_utf8(output.stdout).unwrap(),
+        err: String::from_utf8(output.stderr).unwrap(),
+    }
+}
+
+pub fn any_file_holds(folder: &Path, words: &str) -> bool {
+    let words = regex::bytes::Regex::new(&regex::escape(words)).unwrap();
+    std::fs::read_dir(folder).unwrap().any(|file| words.is_match(&std::fs::read(file.unwrap().path()).unwrap()))
+}

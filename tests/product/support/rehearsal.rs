@@ -1,0 +1,52 @@
+//! A chat with the engine that serves, on a clock that the test controls.
+
+use std::sync::LazyLock;
+
+use jiff::{SignedDuration, Timestamp};
+use stagecoach::coach::Reply;
+use stagecoach::encoder::Encoder;
+use stagecoach::live::Engine;
+use stagecoach::log::{ChatState, Entry, Event};
+use stagecoach::nlu::Labeller;
+use stagecoach::safety::Helplines;
+
+static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
+    Engine::new(
+        Encoder::load(None).unwrap(),
+        Labeller::default(),
+        Helplines::parse(Helplines::BUILT_IN, Some("US")).unwrap(),
+    )
+    .unwrap()
+});
+
+pub struct Rehearsal {
+    pub state: ChatState,
+    now: Timestamp,
+}
+
+impl Rehearsal {
+    pub fn open() -> Self {
+        let mut chat = Self { state: ChatState::default(), now: "2027-01-04T09:00:00Z".parse().unwrap() };
+        chat.append(ENGINE.greeting(chat.now));
+        chat
+    }
+
+    pub fn wait(&mut self, time: SignedDuration) {
+        self.now += time;
+    }
+
+    pub fn say(&mut self, text: &str) -> Reply {
+        self.wait(SignedDuration::from_secs(20));
+        self.append(Event::Said { id: String::new(), text: text.to_owned() });
+        let events = ENGINE.answer(&self.state, &self.state.unanswered[0], self.now, self.state.next_seq);
+        let Some(Event::Replied { reply, .. }) = events.last().cloned() else { panic!("a turn ends with a reply") };
+        events.into_iter().for_each(|event| self.append(event));
+        *reply
+    }
+
+    /// Through JSON, as the store keeps it.
+    fn append(&mut self, event: Event) {
+        let event = serde_json::from_str(&serde_json::to_string(&event).unwrap()).unwrap();
+        self.state.apply(&Entry { seq: self.state.next_seq, at: self.now, event });
+    }
+}

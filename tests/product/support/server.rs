@@ -1,0 +1,155 @@
+//! A running server, and a client on its socket.
+
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use futures_util::{SinkExt, StreamExt};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::net::TcpStream;
+use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::{MaybeTlsStream, WebSocketStream};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_stagecoach");
+/// Only so that a hang fails.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub struct Server {
+    pub address: String,
+    pub process: Child,
+    pub folder: TempDir,
+}
+
+impl Server {
+    pub fn start(options: &[&str]) -> Self {
+        Self::start_with(Command::new(BINARY), options)
+    }
+
+    /// `launcher` ends with the binary, and the arguments are added to it.
+    pub fn start_with(launcher: Command, options: &[&str]) -> Self {
+        let folder = TempDir::new().unwrap();
+        let (process, address) = launch(launcher, folder.path(), options);
+        Self { address, process, folder }
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.folder.path().join("stagecoach-data")
+    }
+
+    /// As `kill -9`.
+    pub fn kill(&mut self) {
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+    }
+
+    pub fn crash_and_restart(&mut self) {
+        self.kill();
+        (self.process, self.address) = launch(Command::new(BINARY), self.folder.path(), &["--no-rate-limit"]);
+    }
+
+    pub async fn connect(&self) -> Client {
+        let (socket, _) = tokio_tungstenite::connect_async_with_config(format!("ws://{}/ws", self.address), None, true)
+            .await
+            .unwrap();
+        Client { socket, token: String::new(), chat: String::new(), sent: 0 }
+    }
+
+    /// A new chat, with its greeting read.
+    pub async fn chat(&self, research: bool) -> Client {
+        let mut client = self.connect().await;
+        client.hello(json!({"type": "hello", "research": research})).await;
+        client.next_of("message").await;
+        client
+    }
+
+    pub async fn resume(&self, token: &str, after: u64) -> Client {
+        let mut client = self.connect().await;
+        client.hello(json!({"type": "hello", "token": token, "after": after})).await;
+        client
+    }
+}
+
+fn launch(mut launcher: Command, folder: &Path, options: &[&str]) -> (Child, String) {
+    let log = std::fs::File::options().create(true).append(true).open(folder.join("log")).unwrap();
+    launcher
+        .args(["serve", "--listen", "127.0.0.1:0"])
+        .args(options)
+        .current_dir(folder)
+        .stdout(Stdio::piped())
+        .stderr(log);
+    let mut process = launcher.spawn().unwrap();
+    let mut line = String::new();
+    BufReader::new(process.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+    let address =
+        line.split('/').nth(2).unwrap_or_else(|| panic!("{}", std::fs::read_to_string(folder.join("log")).unwrap()));
+    (process, address.to_owned())
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+pub struct Client {
+    pub socket: WebSocketStream<MaybeTlsStream<TcpStream>>,
+    pub token: String,
+    pub chat: String,
+    sent: usize,
+}
+
+impl Client {
+    pub async fn hello(&mut self, hello: Value) -> Value {
+        self.send(hello).await;
+        let welcome = self.next().await;
+        assert_eq!(welcome["type"], "welcome", "{welcome}");
+        (self.token, self.chat) = (welcome["token"].as_str().unwrap().into(), welcome["chat"].as_str().unwrap().into());
+        welcome
+    }
+
+    pub async fn send(&mut self, frame: impl ToString) {
+        self.socket.send(Message::text(frame.to_string())).await.unwrap();
+    }
+
+    pub async fn say(&mut self, id: &str, text: &str) {
+        self.send(json!({"type": "say", "id": id, "text": text})).await;
+    }
+
+    pub async fn next(&mut self) -> Value {
+        loop {
+            match tokio::time::timeout(PATIENCE, self.socket.next()).await.unwrap() {
+                Some(Ok(Message::Text(text))) => return serde_json::from_str(&text).unwrap(),
+                Some(Ok(Message::Ping(_))) => {}
+                other => panic!("expected a frame, got {other:?}"),
+            }
+        }
+    }
+
+    pub async fn next_of(&mut self, kind: &str) -> Value {
+        loop {
+            let frame = self.next().await;
+            if frame["type"] == kind {
+                return frame;
+            }
+            assert_ne!(frame["type"], "error", "{frame}");
+        }
+    }
+
+    /// Says something and returns the coach's reply.
+    pub async fn turn(&mut self, text: &str) -> Value {
+        self.sent += 1;
+        self.say(&format!("turn-{}", self.sent), text).await;
+        let seq = self.next_of("ack").await["seq"].clone();
+        self.messages_until_reply(&seq).await.pop().unwrap()
+    }
+
+    pub async fn messages_until_reply(&mut self, seq: &Value) -> Vec<Value> {
+        let mut messages: Vec<Value> = Vec::new();
+        while messages.last().is_none_or(|last| last["reply_to"] != *seq) {
+            messages.push(self.next_of("message").await);
+        }
+        messages
+    }
+}
