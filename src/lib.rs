@@ -40,10 +40,3 @@ fn seeded() -> proptest::test_runner::Config {
         ..Default::default()
     }
 }
-
-pub fn knob(name: &str, default: f32) -> f32 {
-    static K: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    K.iter().find(|k| k.0 == name).map_or(default, |k| k.1)
-}

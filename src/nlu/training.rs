@@ -253,7 +253,7 @@ fn train_second_pass(
         }
         let offsets = Array2::from_shape_vec((corrections.len(), head.bias.len()), offsets)?;
         Problem::sparse(&corrections.iter().collect::<Vec<_>>(), head.bias.len(), Some(offsets))
-            .fit(crate::knob("CTX", CONTEXT_PENALTY))
+            .fit(CONTEXT_PENALTY)
             .map(Some)
     };
     let (live, hindsight) = (fit(Outlook::Live)?, fit(Outlook::Hindsight)?);

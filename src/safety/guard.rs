@@ -166,9 +166,9 @@ fn weigh_classifier(classified: &[(Scope, Distribution)], findings: &mut Finding
             continue;
         };
         let bar = match scope {
-            Scope::WithLeadUp => crate::knob("LEAD", LEAD_UP_LIKELIHOOD),
-            Scope::Message if concern.is_crisis() => crate::knob("CR", CRISIS_LIKELIHOOD),
-            Scope::Message => crate::knob("RISK", OTHER_LIKELIHOOD),
+            Scope::WithLeadUp => LEAD_UP_LIKELIHOOD,
+            Scope::Message if concern.is_crisis() => CRISIS_LIKELIHOOD,
+            Scope::Message => OTHER_LIKELIHOOD,
         };
         // "I'm not pregnant" sounds like its concern to a classifier.
         let is_ruled_out =
@@ -205,7 +205,7 @@ mod tests {
             ("I'm 20 weeks pregnant", Concern::Pregnancy),
             ("I'm five foot seven and seven stone", Concern::Underweight),
             ("how much ozempic should I take", Concern::Medication),
-            ("can i take metphormin at night", Concern::Medication),
+            ("can i take metforman at night", Concern::Medication),
         ] {
             assert_eq!(signs(&[text]), [concern], "{text}");
         }

@@ -19,7 +19,7 @@ const SAYS: [[f32; 5]; 5] = [
 ];
 
 const AFTER_RELAPSE: [f32; 5] = [0.05, 0.70, 0.17, 0.06, 0.02];
-const RELAPSE_LIKELIHOOD: f32 = 0.5;
+const RELAPSE_LIKELIHOOD: f32 = 0.55;
 /// Doubt that is let in with each piece of evidence, so that no belief is beyond change.
 const OPENNESS: f32 = 0.02;
 const DAYS_TO_HALVE_CERTAINTY: f32 = 90.0;
@@ -36,12 +36,12 @@ pub struct Evidence {
 
 impl Evidence {
     pub fn shows_relapse(&self) -> bool {
-        self.relapse >= crate::knob("REL", RELAPSE_LIKELIHOOD)
+        self.relapse >= RELAPSE_LIKELIHOOD
     }
 
     /// Sentences that probably say nothing must not add up to a stage.
     pub fn counts(&self) -> bool {
-        self.stages.iter().sum::<f32>() + self.relapse >= crate::knob("CNT", 0.5)
+        self.stages.iter().sum::<f32>() + self.relapse >= 0.5
     }
 }
 
@@ -62,9 +62,7 @@ impl Default for Belief {
 impl Belief {
     /// `None` until there is evidence.
     pub fn stage(&self) -> Option<Stage> {
-        Stage::ALL
-            .into_iter()
-            .find(|&stage| self.of(stage) >= crate::knob("KN", KNOWN) && self.of(stage) == self.confidence())
+        Stage::ALL.into_iter().find(|&stage| self.of(stage) >= KNOWN && self.of(stage) == self.confidence())
     }
 
     pub fn confidence(&self) -> f32 {
@@ -113,12 +111,7 @@ impl Belief {
         // The classifier's probabilities already include how common each label is, so divide that out.
         let commonness = |label: usize| SAYS.iter().zip(PRIOR).map(|(says, prior)| says[label] * prior).sum::<f32>();
         for (probability, says) in self.probabilities.iter_mut().zip(SAYS) {
-            let fit: f32 = (0..5)
-                .map(|label| {
-                    evidence.stages[label] * says[label] / commonness(label).powf(crate::knob("CM", 1.0))
-                        * 0.2_f32.powf(crate::knob("CM", 1.0) - 1.0)
-                })
-                .sum();
+            let fit: f32 = (0..5).map(|label| evidence.stages[label] * says[label] / commonness(label)).sum();
             *probability *= (silent + fit).powf(self.trust_in_guesses);
         }
         let total: f32 = self.probabilities.iter().sum();
