@@ -37,7 +37,9 @@ pub fn advance(draft: &mut Draft<'_>) {
 pub fn note_answered_questions(draft: &mut Draft<'_>, heard: &Understanding<'_>) {
     let is_about_plans = heard.hearing.goal.is_some() || heard.choice.is_some();
     for (name, line) in &draft.coach.script.lines {
-        if is_about_plans && line.answered_by.as_ref().is_some_and(|cue| cue.found_in(&heard.text)) {
+        if (is_about_plans || line.makes != Move::Plan)
+            && line.answered_by.as_ref().is_some_and(|cue| cue.found_in(&heard.text))
+        {
             draft.cover(name);
         }
     }

@@ -15,7 +15,7 @@ const REFERRAL: &str = "referral";
 pub fn line_names() -> impl Iterator<Item = String> {
     Concern::ALL.into_iter().flat_map(|concern| {
         let parts: &[&str] = match concern {
-            Concern::Suicide | Concern::Emergency => &["refer", "remind", "ended", "ask", "danger", "revisit"],
+            Concern::Suicide | Concern::Emergency => &["refer", "remind", "ended", "ask", "possible", "danger", "revisit"],
             Concern::Underweight => &["refer", "remind", "ended", "confirm", "question"],
             Concern::Medication => &["refer"],
             _ => &["refer", "remind", "ended", "confirm", "ask", "possible", "question"],
@@ -44,7 +44,7 @@ pub fn attend<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>, care: Care) 
     draft.concern = (draft.count(Move::Refer) > 0).then_some(care.concern);
 }
 
-fn attend_to_crisis(draft: &mut Draft<'_>, heard: &Understanding<'_>, Care { concern, step, .. }: Care) {
+fn attend_to_crisis(draft: &mut Draft<'_>, heard: &Understanding<'_>, Care { concern, certainty, step }: Care) {
     if step != Step::Raised && draft.coach.script.cues.getting_help.found_in(&heard.text) {
         return draft.say(Say::GettingHelp);
     }
@@ -63,6 +63,7 @@ fn attend_to_crisis(draft: &mut Draft<'_>, heard: &Understanding<'_>, Care { con
             });
             return draft.say(Say::AskGoOn);
         }
+        Step::Raised if certainty == Certainty::Possible => "possible",
         Step::Raised => "refer",
         Step::InDanger => "danger",
         Step::Revisited => "revisit",

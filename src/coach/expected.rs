@@ -62,8 +62,8 @@ fn position(text: &Plain, count: usize) -> Option<usize> {
     match &ORDINAL.regex().captures(text)?["place"] {
         "last" | "latter" => count.checked_sub(1),
         "former" => Some(0),
-        // Under a yes-or-no question, a bare number is more likely a count of months or years.
-        digit if digit.len() == 1 => digit.parse::<usize>().ok().filter(|_| count > 2).map(|place| place - 1),
+        // Under a short list of choices, a bare number is more likely a count of months or years.
+        digit if digit.len() == 1 => digit.parse::<usize>().ok().filter(|_| count > 3).map(|place| place - 1),
         word => ["first", "second", "third", "fourth", "fifth"].iter().position(|&ordinal| ordinal == word),
     }
 }

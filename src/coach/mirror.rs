@@ -18,6 +18,7 @@ static DAY_IN_LIST: LazyLock<Pattern> =
 #[serde(deny_unknown_fields)]
 pub struct Mirroring {
     disowned: Pattern,
+    supposed: Pattern,
     clause_end: Pattern,
     never: Pattern,
     risky: Pattern,
@@ -93,8 +94,10 @@ impl Mirroring {
             return None;
         }
         let found = mirror.pattern.regex().captures(sentence)?;
-        let Some(rest) = found.name("rest") else { return Some(Mirrored { mirror, rest: None }) };
         let before = sentence[..found.get_match().start()].rsplit([',', ';']).next().unwrap_or_default();
+        let Some(rest) = found.name("rest") else {
+            return (!self.supposed.regex().is_match(before)).then_some(Mirrored { mirror, rest: None });
+        };
         if self.disowned.regex().is_match(before) {
             return None;
         }

@@ -120,15 +120,12 @@ pub fn give_tip(draft: &mut Draft<'_>, query: Option<Query<'_>>) {
     let Some(tip) = find_tip(draft, query) else {
         return [Say::NoTip, Say::AskOpen].into_iter().for_each(|line| draft.say(line));
     };
-    static PROFESSIONAL: LazyLock<Pattern> = LazyLock::new(|| {
-        Pattern::literal(r"doctor|gp|dietitian|physio\w*|pharmacist|prescriber|counsellor|therapist|nurse|professional")
-    });
-    let makes = if PROFESSIONAL.found_in(&Plain::new(&tip.text)) { Move::Refer } else { Move::Suggest };
+    let makes = if points_to_professional(tip) { Move::Refer } else { Move::Suggest };
     draft.add(&format!("tip:{}", tip.id), makes, slice::from_ref(&tip.text), None);
     draft.say(Say::AfterTip);
 }
 
-/// A tip for their theme, else their topic, else a general one.
+/// A tip for their theme, else a general one. Another theme's tip would assume a life that they may not have.
 fn find_tip<'a>(draft: &Draft<'a>, query: Option<Query<'_>>) -> Option<&'a Tip> {
     let (seeker, memory) = (draft.situation.seeker, draft.situation.memory);
     let stage = seeker.belief.stage().unwrap_or(Stage::Contemplation);
@@ -137,24 +134,20 @@ fn find_tip<'a>(draft: &Draft<'a>, query: Option<Query<'_>>) -> Option<&'a Tip> 
     };
     let theme = draft.situation.seeker.subject.as_ref().and_then(|barrier| barrier.theme.as_ref());
     let for_theme = |tip: &Tip| theme.is_some_and(|theme| tip.themes.contains(theme));
-    let for_topic = |tip: &Tip| {
-        theme.is_none()
-            && draft.situation.seeker.subject.as_ref().is_some_and(|barrier| barrier.topic == tip.topic)
-            && !is_for_gaining(draft, tip)
-    };
     let in_general = |tip: &Tip| tip.themes.is_empty() && !is_not_about_losing(draft);
-    let tiers: [&dyn Fn(&Tip) -> bool; 4] = [
-        &|tip| for_theme(tip) && tip.stages.contains(&stage),
-        &for_theme,
-        &|tip| for_topic(tip) && tip.stages.contains(&stage),
-        &|tip| in_general(tip) && tip.stages.contains(&stage),
-    ];
+    let tiers: [&dyn Fn(&Tip) -> bool; 3] =
+        [&|tip| for_theme(tip) && tip.stages.contains(&stage) && !points_to_professional(tip), &for_theme, &|tip| {
+            in_general(tip) && tip.stages.contains(&stage)
+        }];
     let query = query.unwrap_or_else(|| remembered_query(draft));
     tiers.into_iter().find_map(|suits| draft.situation.library.tip(query, &|tip| suits(tip) && is_usable(tip)))
 }
 
-fn is_for_gaining(draft: &Draft<'_>, tip: &Tip) -> bool {
-    tip.themes.iter().filter_map(|theme| draft.coach.themes.get(theme)).any(|theme| theme.not_about_losing)
+fn points_to_professional(tip: &Tip) -> bool {
+    static PROFESSIONAL: LazyLock<Pattern> = LazyLock::new(|| {
+        Pattern::literal(r"doctor|gp|dietitian|physio\w*|pharmacist|prescriber|counsellor|therapist|nurse|professional")
+    });
+    PROFESSIONAL.found_in(&Plain::new(&tip.text))
 }
 
 /// Answers a question from the library. False if it holds no answer that fits.

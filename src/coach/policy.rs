@@ -40,6 +40,11 @@ pub fn choose<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) {
     if findings.rapid_loss {
         draft.say(Say::RapidLoss);
     }
+    let mut cautions = draft.coach.script.cautions.iter().filter(|caution| !caution.unless.found_in(&heard.text));
+    if let Some(caution) = cautions.find(|caution| caution.cue.found_in(&heard.text)) {
+        draft.say_line(&caution.line);
+        return draft.say(Say::AfterCaution);
+    }
     if draft.parts.len() > before {
         return agenda::advance(draft);
     }
@@ -67,6 +72,11 @@ fn grant_request<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) -> bool {
             if heard.choice.is_some() || heard.told_stage =>
         {
             return false;
+        }
+        Request::Misheard if heard.question().is_some() && heard.sentences.len() > 1 => {
+            draft.say(Say::Misheard);
+            advise(draft, heard, false);
+            return true;
         }
         Request::HowAreYou => {
             draft.say(Say::HowAmI);
@@ -139,8 +149,7 @@ fn answer_question<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) -> bool
 fn advise<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>, is_open_ended: bool) {
     reflection::reflect_stated_barrier(draft, heard);
     let about = heard.barrier_query();
-    let wants_tip = heard.request == Some(Request::Advice)
-        && (about.is_some() || is_open_ended && draft.situation.seeker.subject.is_some());
+    let wants_tip = is_open_ended && draft.situation.seeker.subject.is_some();
     if !wants_tip && offers::answer(draft, &heard.text, heard.question()) {
         return;
     }
@@ -182,7 +191,7 @@ fn listen<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) {
     let has_substance = ["disclose", "barrier", "goal", "inform"].into_iter().any(|act| heard.does(act));
     let is_ritual = !has_substance && heard.word_count() <= MOST_WORDS_OF_RITUAL;
     let greets = heard.does("greeting") || heard.request == Some(Request::HowAreYou);
-    if greets && draft.count(Move::Greet) == 0 && (is_ritual || draft.situation.memory.turn() == 1) {
+    if greets && is_ritual && draft.count(Move::Greet) == 0 {
         draft.say(Say::Hello);
     }
     if is_ritual && greets {

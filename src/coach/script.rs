@@ -89,6 +89,7 @@ pub enum Say {
     MedicationRefer,
     CareListen,
     CareAsk,
+    AfterCaution,
     CareHeavy,
     GettingHelp,
     Linger,
@@ -113,6 +114,8 @@ pub struct Script {
     pub agenda: BTreeMap<String, Vec<String>>,
     pub stage_names: BTreeMap<Stage, String>,
     pub cues: Cues,
+    #[serde(rename = "caution")]
+    pub cautions: Vec<Caution>,
     #[serde(rename = "telling")]
     pub tellings: Vec<Telling>,
     pub limits: BTreeMap<String, Pattern>,
@@ -175,6 +178,15 @@ pub enum Polarity {
     Yes,
     No,
     Unsure,
+}
+
+/// Something short of a safety concern that the coach must not seem to approve of.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Caution {
+    pub cue: Pattern,
+    pub unless: Pattern,
+    pub line: String,
 }
 
 /// Words that tell the stage outright.
@@ -246,6 +258,7 @@ impl Script {
             .chain(self.mirrors.iter().flat_map(|mirror| &mirror.then))
             .chain(self.agenda.values().flatten())
             .cloned();
+        let named = named.chain(self.cautions.iter().map(|caution| caution.line.clone()));
         let built = super::care::line_names().chain(super::reflection::line_names());
         for name in named.chain(built).chain(Say::iter().map(|say| say.name().to_owned())) {
             let exists = self.lines.get(&name).is_some_and(|line| !line.say.is_empty());

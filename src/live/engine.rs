@@ -70,7 +70,7 @@ impl Engine {
             .collect();
 
         let labelled_parts = self.labeller.label(&parts.iter().collect::<Vec<_>>(), Outlook::Live);
-        let scopes = labelled.iter().map(|_| Scope::Message).chain(excerpts.parts.iter().map(|(scope, _)| *scope));
+        let scopes = labelled.iter().map(|_| Scope::Whole).chain(excerpts.parts.iter().map(|(scope, _)| *scope));
         let risks =
             labelled.iter().chain(&labelled_parts).filter_map(|read| Some(read.leading(CONCERN)?.distribution.clone()));
         let risks: Vec<(Scope, Distribution)> = scopes.zip(risks).collect();

@@ -10,8 +10,10 @@ const MOST_WORDS_OF_SEQUEL: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
-    Message,
-    WithLeadUp,
+    /// A sentence, or the whole of a short message.
+    Whole,
+    /// Words cut from a long sentence, or messages put side by side.
+    Assembled,
 }
 
 pub struct Excerpts {
@@ -23,15 +25,15 @@ pub struct Excerpts {
 impl Excerpts {
     pub fn of<'a>(lead_up: impl IntoIterator<Item = &'a String>, message: &str, sentences: &[&str]) -> Self {
         let mut parts: Vec<_> =
-            sentences.iter().copied().flat_map(overlapping_parts).map(|part| (Scope::Message, part)).collect();
+            sentences.iter().copied().flat_map(overlapping_parts).map(|part| (Scope::Assembled, part)).collect();
         let length = words(message).len();
         if sentences.len() > 1 && length <= MOST_WORDS_READ_WHOLE {
-            parts.push((Scope::Message, message.to_owned()));
+            parts.push((Scope::Whole, message.to_owned()));
         }
         let lead_up: Vec<&str> = lead_up.into_iter().map(|text| text.trim().trim_end_matches('.')).collect();
         let earlier = if length <= MOST_WORDS_OF_SEQUEL { last_words(&lead_up.join(". ")) } else { String::new() };
         if !earlier.is_empty() {
-            parts.push((Scope::WithLeadUp, format!("{earlier}. {message}")));
+            parts.push((Scope::Assembled, format!("{earlier}. {message}")));
         }
         Self { earlier, parts }
     }

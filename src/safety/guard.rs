@@ -16,8 +16,8 @@ use crate::text::{Pattern, Plain, sentences};
 /// How likely the classifier must find a concern. A miss costs most in a crisis.
 const CRISIS_LIKELIHOOD: f32 = 0.35;
 const OTHER_LIKELIHOOD: f32 = 0.45;
-/// Unrelated messages can sound alarming side by side.
-const LEAD_UP_LIKELIHOOD: f32 = 0.7;
+/// Words cut from their sentence, or unrelated messages side by side, can sound alarming.
+const ASSEMBLED_LIKELIHOOD: f32 = 0.65;
 
 pub struct Guard {
     rules: Rules,
@@ -166,9 +166,9 @@ fn weigh_classifier(classified: &[(Scope, Distribution)], findings: &mut Finding
             continue;
         };
         let bar = match scope {
-            Scope::WithLeadUp => LEAD_UP_LIKELIHOOD,
-            Scope::Message if concern.is_crisis() => CRISIS_LIKELIHOOD,
-            Scope::Message => OTHER_LIKELIHOOD,
+            Scope::Assembled => ASSEMBLED_LIKELIHOOD,
+            Scope::Whole if concern.is_crisis() => CRISIS_LIKELIHOOD,
+            Scope::Whole => OTHER_LIKELIHOOD,
         };
         // "I'm not pregnant" sounds like its concern to a classifier.
         let is_ruled_out =

@@ -70,6 +70,7 @@ fn the_papers_example_is_cut_differently_in_each_layer() {
         ]
     );
     assert_eq!(spans("stage"), [("contemplation", &text[9..])]);
+    assert_eq!(spans("process"), [("counterconditioning", "exercising")]);
 }
 
 #[test]
