@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::nearest;
+use crate::text::{name_key, nearest};
 
 pub const STAGE: &str = "stage";
 pub const PROCESS: &str = "process";
@@ -27,8 +27,6 @@ pub struct Layer {
     pub seeker_only: bool,
     /// The layer applies only to spans with this label of another layer.
     pub describes: Option<LabelOf>,
-    /// The share of `none` to expect in use, if it is below the share in training.
-    pub none_share: Option<f32>,
     #[serde(default)]
     pub internal: bool,
 }
@@ -73,7 +71,7 @@ pub struct UnknownLabel {
 impl Layer {
     /// The codebook's spelling of a label, however its case and spaces were typed.
     pub fn spelling(&self, typed: &str) -> Result<&str, UnknownLabel> {
-        let letters = |label: &str| label.to_lowercase().replace([' ', '-', '_'], "");
+        let letters = |label: &str| name_key(label).replace([' ', '-', '_'], "");
         let labels = || self.labels.iter().map(String::as_str).chain([NONE]);
         labels().find(|label| letters(label) == letters(typed)).ok_or_else(|| UnknownLabel {
             label: typed.to_owned(),

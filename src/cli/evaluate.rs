@@ -5,6 +5,7 @@ use anyhow::{Result, bail, ensure};
 use clap::{ArgGroup, Args, value_parser};
 
 use super::train::Material;
+use crate::annotation::Annotation;
 use crate::formats::write_atomically;
 use crate::nlu::{Dialogue, Labeller, LayerModel};
 use crate::research::evaluate::{Method, Plan, evaluate};
@@ -58,6 +59,14 @@ impl Evaluate {
         } else {
             self.material.for_training()?
         };
+        let units = dialogues.iter().flat_map(|dialogue| &dialogue.units);
+        let by_models =
+            units.filter(|unit| layers.iter().any(|layer| unit.spans(layer).any(Annotation::is_by_model))).count();
+        if by_models > 0 {
+            eprintln!(
+                "warning: {by_models} sentences have only a model's labels in some layer, so agreement on them is no accuracy"
+            );
+        }
         let plan = Plan {
             method,
             settings: self.material.settings(),

@@ -90,5 +90,5 @@ fn models(folder: Option<&PathBuf>) -> Result<Labeller> {
 }
 
 fn layer_name(typed: &str) -> Result<String, std::convert::Infallible> {
-    Ok(crate::formats::table::column_key(typed))
+    Ok(crate::text::name_key(typed))
 }

@@ -11,6 +11,7 @@ use crate::encoder;
 use crate::nlu::{Dialogue, FeatureSet, Settings};
 use crate::research::train::{Trained, train};
 use crate::research::{Corpus, Preparer};
+use crate::text::name_key;
 
 #[derive(Args)]
 pub struct Train {
@@ -33,6 +34,9 @@ pub struct Material {
     /// Ours, or the method of either paper
     #[arg(long, default_value_t, value_name = "SET", value_parser = PossibleValuesParser::new(FeatureSet::VARIANTS).try_map(|name| name.parse::<FeatureSet>()))]
     features: FeatureSet,
+    /// Expect this share of `none` in a layer, whatever its share in the files (repeatable)
+    #[arg(long = "none-share", value_name = "LAYER=SHARE", value_parser = none_share)]
+    none_shares: Vec<(String, f32)>,
     /// The same files and seed give the same result
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -41,6 +45,13 @@ pub struct Material {
     public: Option<PathBuf>,
     #[command(flatten)]
     encoder: EncoderFolder,
+}
+
+fn none_share(typed: &str) -> Result<(String, f32), &'static str> {
+    let parsed = typed.split_once('=').and_then(|(layer, share)| Some((name_key(layer), share.parse().ok()?)));
+    parsed
+        .filter(|&(_, share)| share > 0.0 && share < 1.0)
+        .ok_or("give a layer and a share between 0 and 1, such as process=0.55")
 }
 
 impl Material {
@@ -52,13 +63,20 @@ impl Material {
         Preparer::new(needs_encoder, self.encoder.path.as_ref())
     }
 
-    pub fn settings(&self) -> Settings<'static> {
-        Settings { features: self.features, encoder: encoder::ID, seed: self.seed, whole_sentences: false }
+    pub fn settings(&self) -> Settings<'_> {
+        Settings {
+            features: self.features,
+            encoder: encoder::ID,
+            seed: self.seed,
+            whole_sentences: false,
+            none_shares: &self.none_shares,
+        }
     }
 
     /// The layers to train, and the dialogues to train them on.
     pub fn for_training(&self) -> Result<(Vec<String>, Vec<Dialogue>)> {
         let corpus = self.corpus()?;
+        corpus.require(&self.none_shares.iter().map(|(layer, _)| layer.clone()).collect::<Vec<_>>())?;
         let layers = corpus.trainable_layers(&self.layers)?;
         let dialogues = self.preparer(self.features.uses_encoder())?.dialogues(corpus, &layers, false);
         Ok((layers, dialogues))

@@ -15,7 +15,9 @@ const REFERRAL: &str = "referral";
 pub fn line_names() -> impl Iterator<Item = String> {
     Concern::ALL.into_iter().flat_map(|concern| {
         let parts: &[&str] = match concern {
-            Concern::Suicide | Concern::Emergency => &["refer", "remind", "ended", "ask", "possible", "danger", "revisit"],
+            Concern::Suicide | Concern::Emergency => {
+                &["refer", "remind", "ended", "ask", "possible", "danger", "revisit"]
+            }
             Concern::Underweight => &["refer", "remind", "ended", "confirm", "question"],
             Concern::Medication => &["refer"],
             _ => &["refer", "remind", "ended", "confirm", "ask", "possible", "question"],

@@ -80,7 +80,14 @@ impl Input {
                 return chat_lines::read(&self.name, &text).map(Contents::Chats);
             }
         }
-        self.table(transcript_table::TEXT).map(Contents::Table)
+        let table = self.table(transcript_table::TEXT)?;
+        if let Some(row) = transcript_table::row_without_chat(&table) {
+            eprintln!(
+                "warning: {}, row {row}: the chat cell is empty, so the row stands alone; fill it if it continues a chat",
+                self.name
+            );
+        }
+        Ok(Contents::Table(table))
     }
 }
 

@@ -5,6 +5,8 @@ use std::io::Cursor;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use calamine::Reader;
 
+use crate::text::name_key;
+
 const SEPARATORS: [u8; 4] = *b",;\t|";
 const MOST_ROWS_ABOVE_HEADER: usize = 30;
 /// Appended to the text. An unclosed quote swallows it, which the CSV reader would not report.
@@ -24,14 +26,9 @@ pub struct TableRow {
     pub cells: Vec<String>,
 }
 
-/// A column's name, without the differences that people do not mean.
-pub fn column_key(name: &str) -> String {
-    name.trim().to_lowercase()
-}
-
 impl Table {
     pub fn column(&self, key: &str) -> Option<usize> {
-        self.header.iter().position(|name| column_key(name) == key)
+        self.header.iter().position(|name| name_key(name) == key)
     }
 
     pub fn from_delimited(file: &str, text: &str, key_column: &str) -> Result<Self> {
@@ -52,6 +49,10 @@ impl Table {
                 let last = rows.pop().filter(|last| last.cells != [LAST_ROW]);
                 if let Some(row) = last {
                     bail!("{file}, row {}: a quotation mark opens here and never closes", row.number);
+                }
+                let is_stray = |cell: &String| cell.contains('\n') && !text.contains(&format!("\"{}\"", cell.replace('"', "\"\"")));
+                if let Some(row) = rows.iter().find(|row| row.cells.iter().any(is_stray)) {
+                    bail!("{file}, row {}: a quotation mark opens here and runs into the rows below; double it, and quote the cell", row.number);
                 }
                 Self::from_rows(file, rows, key_column)
             })
@@ -85,7 +86,7 @@ impl Table {
         let mut body = rows.split_off(at + 1);
         let TableRow { number, cells: mut header } = rows.swap_remove(at);
         header.truncate(filled_width(&header));
-        let keys: Vec<String> = header.iter().map(|name| column_key(name)).collect();
+        let keys: Vec<String> = header.iter().map(|name| name_key(name)).collect();
         for (index, key) in keys.iter().enumerate() {
             ensure!(
                 key.is_empty() || !keys[..index].contains(key),
@@ -94,7 +95,7 @@ impl Table {
         }
 
         let repeats_header =
-            |row: &TableRow| keys.len() > 1 && row.cells.iter().map(|cell| column_key(cell)).eq(keys.clone());
+            |row: &TableRow| keys.len() > 1 && row.cells.iter().map(|cell| name_key(cell)).eq(keys.clone());
         body.retain(|row| filled_width(&row.cells) > 0 && !repeats_header(row));
         for row in &mut body {
             ensure!(
@@ -113,18 +114,21 @@ impl Table {
 fn split(text: &str, separator: u8) -> impl Iterator<Item = TableRow> {
     let reader =
         csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
-    reader.into_records().map(|record| {
+    let mut previous = 0;
+    reader.into_records().map(move |record| {
         let record = record.expect("a flexible reader of valid UTF-8 in memory cannot fail");
         let position = record.position().expect("a record that was read has a position");
         // The reader reports where it began to look, which is before any empty lines.
         let skipped = text.as_bytes()[position.byte() as usize..].iter().take_while(|byte| b"\r\n".contains(byte));
         let number = position.line() as usize + skipped.filter(|&&byte| byte == b'\n').count();
-        TableRow { number, cells: record.iter().map(str::to_owned).collect() }
+        // The reader counts line feeds, which a file from an old Mac has none of.
+        previous = number.max(previous + 1);
+        TableRow { number: previous, cells: record.iter().map(str::to_owned).collect() }
     })
 }
 
 fn header_index(rows: &[TableRow], key_column: &str) -> Option<usize> {
-    rows.iter().take(MOST_ROWS_ABOVE_HEADER).position(|row| row.cells.iter().any(|cell| column_key(cell) == key_column))
+    rows.iter().take(MOST_ROWS_ABOVE_HEADER).position(|row| row.cells.iter().any(|cell| name_key(cell) == key_column))
 }
 
 fn filled_width(cells: &[String]) -> usize {
@@ -166,6 +170,8 @@ mod tests {
         let fault = |text| cells(text).unwrap_err().to_string();
         assert!(fault("chat,text\r\n\r\n1,yes, ok\r\n").starts_with("t.csv, row 3: 3 cells under a header of 2"));
         assert!(fault("chat,text\n1,\"yes\n2,no\n").starts_with("t.csv, row 2: a quotation mark opens"));
+        assert!(fault("chat,text\n1,\"yes\n2,a \"big\" no\n").starts_with("t.csv, row 2: a quotation mark opens"));
+        assert!(fault("chat,text\r1,ok\r2,yes, ok\r").starts_with("t.csv, row 3:"));
         assert!(fault("text,Text\n").contains("two columns are named \"text\""));
         assert!(fault("chat,words\n1,hi").contains("no column named \"text\""));
     }

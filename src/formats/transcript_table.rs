@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::table::{Table, TableRow, column_key};
+use super::table::{Table, TableRow};
 use crate::annotation::Annotation;
 use crate::chat::{Chat, Message, Row, SEEKER};
-use crate::text::Span;
+use crate::text::{Span, name_key};
 
 pub const TEXT: &str = "text";
 const CHAT: &str = "chat";
@@ -15,8 +15,13 @@ pub const CONFIDENCE: &str = "_confidence";
 
 /// One message for each row that has text. Every other filled cell is taken as a label on the whole row.
 pub fn chats(table: &Table) -> Vec<Chat> {
-    let layers: Vec<(usize, String)> =
-        table.header.iter().map(|name| column_key(name)).enumerate().filter(|(_, key)| may_be_layer(key)).collect();
+    let layers: Vec<(usize, String)> = table
+        .header
+        .iter()
+        .map(|name| name_key(name))
+        .enumerate()
+        .filter(|(_, key)| may_be_layer(key, table))
+        .collect();
     let columns = [CHAT, SPEAKER, TEXT].map(|key| table.column(key));
 
     let mut chats: Vec<Chat> = Vec::new();
@@ -46,8 +51,17 @@ pub fn chats(table: &Table) -> Vec<Chat> {
     chats
 }
 
-fn may_be_layer(key: &str) -> bool {
-    !["", CHAT, SPEAKER, TEXT].contains(&key) && !key.ends_with(PREDICTED) && !key.ends_with(CONFIDENCE)
+fn may_be_layer(key: &str, table: &Table) -> bool {
+    let is_confidence =
+        key.strip_suffix(CONFIDENCE).is_some_and(|layer| table.column(&format!("{layer}{PREDICTED}")).is_some());
+    !["", CHAT, SPEAKER, TEXT].contains(&key) && !key.ends_with(PREDICTED) && !is_confidence
+}
+
+/// The first row with no chat, in a table whose other rows have one. Merged cells leave such rows.
+pub fn row_without_chat(table: &Table) -> Option<usize> {
+    let column = table.column(CHAT)?;
+    let is_blank = |row: &&TableRow| row.cells[column].trim().is_empty();
+    table.rows.iter().find(is_blank).filter(|_| !table.rows.iter().all(|row| is_blank(&row))).map(|row| row.number)
 }
 
 /// A row for each sentence of the chats.

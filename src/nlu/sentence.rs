@@ -9,7 +9,7 @@ use half::slice::HalfFloatSliceExt;
 use super::english::{Tag, lemma, tag};
 use super::features::Term;
 use crate::chat::{COACH, HELPER};
-use crate::text::{Plain, Span, words};
+use crate::text::{Plain, Span, name_key, words};
 
 /// The encoder's state for each word. Half precision halves the memory and the cache, and costs no accuracy.
 #[derive(Clone, Debug, PartialEq)]
@@ -79,8 +79,7 @@ impl Sentence {
             let tag = *previous.insert(tag(&plain, previous));
             Token { span: word.span, word: Term::of(&plain), lemma: Term::of(&lemma(&plain)), tag }
         });
-        let speaker =
-            Some(speaker.to_lowercase()).filter(|speaker| speaker != COACH).unwrap_or_else(|| HELPER.to_owned());
+        let speaker = Some(name_key(speaker)).filter(|speaker| speaker != COACH).unwrap_or_else(|| HELPER.to_owned());
         Self { speaker, text: text.to_owned(), tokens: tokens.collect(), encoding }
     }
 

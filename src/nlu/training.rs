@@ -44,21 +44,20 @@ impl Dialogue {
         self.units.iter().any(|unit| unit.label(layer).is_some())
     }
 
-    /// A unit's labelled spans and their words. A span that overlaps an earlier one is left out.
+    /// A unit's labelled spans and their words, in order. Of two that overlap, the longer is kept.
     pub fn labelled_spans<'a>(&'a self, at: usize, layer: &'a str) -> Vec<(&'a Annotation, Range<usize>)> {
-        let mut end = 0;
-        let spans = self.units[at]
-            .spans(layer)
-            .filter(|span| span.is_labelled())
-            .map(|span| (span, self.sentences[at].words_in(span.span())));
-        spans
-            .filter(|(_, words)| {
-                !words.is_empty() && words.start >= end && {
-                    end = words.end;
-                    true
-                }
-            })
-            .collect()
+        let mut longest_first: Vec<&Annotation> =
+            self.units[at].spans(layer).filter(|span| span.is_labelled()).collect();
+        longest_first.sort_by_key(|span| std::cmp::Reverse(span.span().len()));
+        let mut kept: Vec<(&Annotation, Range<usize>)> = Vec::new();
+        for span in longest_first {
+            let words = self.sentences[at].words_in(span.span());
+            if !words.is_empty() && kept.iter().all(|(_, other)| other.end <= words.start || words.end <= other.start) {
+                kept.push((span, words));
+            }
+        }
+        kept.sort_by_key(|(_, words)| words.start);
+        kept
     }
 }
 
@@ -70,6 +69,8 @@ pub struct Settings<'a> {
     pub seed: u64,
     /// Ignores where spans begin and end.
     pub whole_sentences: bool,
+    /// By layer, the share of `none` to expect in use, where the training data is known to have another.
+    pub none_shares: &'a [(String, f32)],
 }
 
 /// The place of each dialogue's chat, once the chats are shuffled by the seed.
@@ -98,13 +99,16 @@ pub fn train(layer: &str, dialogues: &[&Dialogue], settings: Settings<'_>) -> Re
 
     let groups = shuffled_places(&dialogues, settings.seed);
     let (examples, sources, marked) = gather(layer, &labels, &dialogues, &groups, settings);
-    let mut held_out = hold_out(&examples, labels.len())?;
+    let held_out = hold_out(&examples, labels.len())?;
     let mut head = Problem::new(&examples.iter().collect::<Vec<_>>(), labels.len())
         .fit(held_out.penalty)?
         .scaled(held_out.sharpness);
 
-    let shift = prior_shift(layer, &labels, &examples);
-    held_out.models.iter_mut().chain([&mut head]).for_each(|model| model.bias += &shift);
+    let has_features = !head.dense.is_empty() || !head.terms.is_empty();
+    ensure!(
+        has_features,
+        "no word of layer \"{layer}\" is in three chats, and these features keep no rarer ones; add chats"
+    );
 
     // The guard must judge words the same wherever they stand.
     let uses_context = settings.features.uses_context() && !scheme::is_internal(layer);
@@ -113,6 +117,9 @@ pub fn train(layer: &str, dialogues: &[&Dialogue], settings: Settings<'_>) -> Re
     } else {
         None
     };
+    for (_, share) in settings.none_shares.iter().filter(|(name, _)| name == layer) {
+        head.bias += &prior_shift(*share, &labels, &examples);
+    }
     drop(examples);
     Ok(LayerModel {
         layer: layer.to_owned(),
@@ -155,14 +162,11 @@ fn gather<'a>(
     (examples, sources, marked)
 }
 
-/// What to add to each class's score, so that `none` is as likely as the codebook says it is in use.
-fn prior_shift(layer: &str, labels: &[String], examples: &[Example]) -> Array1<f32> {
+/// What to add to each class's score, so that `none` is as likely as it is expected to be in use.
+fn prior_shift(expected: f32, labels: &[String], examples: &[Example]) -> Array1<f32> {
     let log_odds = |share: f32| (share / (1.0 - share)).ln();
-    let trained =
-        examples.iter().filter(|example| labels[example.class] == NONE).count() as f32 / examples.len() as f32;
-    let expected =
-        scheme::layer(layer).and_then(|layer| layer.none_share).filter(|&share| share < trained && trained < 1.0);
-    let shift = expected.map_or(0.0, |expected| log_odds(expected) - log_odds(trained));
+    let nones = examples.iter().filter(|example| labels[example.class] == NONE).count();
+    let shift = log_odds(expected) - log_odds((nones as f32 + 0.5) / (examples.len() as f32 + 1.0));
     labels.iter().map(|label| if label == NONE { shift } else { 0.0 }).collect()
 }
 
@@ -185,10 +189,11 @@ impl HeldOut {
 fn hold_out(examples: &[Example], classes: usize) -> Result<HeldOut> {
     let mut best = HeldOut { penalty: PENALTIES[1], sharpness: 1.0, models: Vec::new(), loss: f32::INFINITY };
     let in_folds = |folds: usize| examples.iter().filter(|example| example.group % INNER_FOLDS < folds).count();
-    if examples.iter().all(|example| example.group < INNER_FOLDS - 1) {
+    let most_folds = examples.iter().map(|example| example.group + 1).max().unwrap_or(0).min(INNER_FOLDS);
+    if most_folds < 2 {
         return Ok(best);
     }
-    let folds = (1..INNER_FOLDS).find(|&folds| in_folds(folds) >= ENOUGH_HELD_OUT).unwrap_or(INNER_FOLDS);
+    let folds = (1..most_folds).find(|&folds| in_folds(folds) >= ENOUGH_HELD_OUT).unwrap_or(most_folds);
     let without = |fold| examples.iter().filter(|example| example.group % INNER_FOLDS != fold).collect::<Vec<_>>();
     let mut problems: Vec<Problem> =
         (0..folds).map(|fold| Problem::trial(&without(fold), classes, examples.len())).collect();

@@ -10,7 +10,7 @@ use crate::chat::{Chat, Message};
 use crate::formats::public_labels::PublicLabels;
 use crate::formats::{Contents, Input, transcript_files, transcript_table};
 use crate::scheme::{self, NONE};
-use crate::text::nearest;
+use crate::text::{name_key, nearest};
 
 /// A label with fewer examples cannot be learned.
 const FEWEST_EXAMPLES: usize = 3;
@@ -70,7 +70,7 @@ impl Corpus {
             for message in chats.iter_mut().flat_map(|chat| &mut chat.messages) {
                 for at in 0..message.annotations.len() {
                     let Annotation { layer, label, .. } = &message.annotations[at];
-                    let (layer, lower) = (layer.trim().to_lowercase(), label.trim().to_lowercase());
+                    let (layer, lower) = (name_key(layer), label.trim().to_lowercase());
                     let label = match scheme::layer(&layer) {
                         Some(known) => known.spelling(label.trim()).map_err(|error| {
                             anyhow!("{name}, row {}: {error}", row_of(message, &message.annotations[at]))

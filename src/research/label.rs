@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::Preparer;
 use super::progress::Progress;
 use crate::chat::{Chat, Row};
-use crate::formats::table::{Table, column_key};
+use crate::formats::table::Table;
 use crate::formats::transcript_table::{self, CONFIDENCE, PREDICTED};
 use crate::formats::{Contents, chat_lines};
 use crate::nlu::{Labelled, Labeller, LayerModel, Outlook};
@@ -51,7 +51,7 @@ pub fn as_table(contents: Contents, labeller: &Labeller, preparer: &Preparer, ou
 
 /// A file that was labelled before keeps its columns.
 fn column_for(table: &mut Table, name: &str) -> usize {
-    table.column(&column_key(name)).unwrap_or_else(|| {
+    table.column(name).unwrap_or_else(|| {
         table.header.push(name.to_owned());
         table.rows.iter_mut().for_each(|row| row.cells.push(String::new()));
         table.header.len() - 1

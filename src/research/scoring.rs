@@ -15,6 +15,8 @@ pub struct Outcome<'a> {
     /// Which train-and-test split this is from.
     pub split: usize,
     dialogue: &'a Dialogue,
+    /// Of the dialogue among those tested. Two files may use one chat name for different people.
+    place: usize,
     unit: usize,
     given: String,
     predicted: Vec<Annotation>,
@@ -38,7 +40,7 @@ pub fn predict<'a>(
 ) -> Vec<Outcome<'a>> {
     let layer = &model.layer;
     let mut outcomes = Vec::new();
-    for &dialogue in dialogues.iter().filter(|dialogue| dialogue.has(layer)) {
+    for (place, &dialogue) in dialogues.iter().enumerate().filter(|(_, dialogue)| dialogue.has(layer)) {
         let given_spans: Vec<Vec<Span>> = (0..dialogue.units.len())
             .map(|at| dialogue.labelled_spans(at, layer).iter().map(|(span, _)| span.span()).collect())
             .collect();
@@ -55,12 +57,13 @@ pub fn predict<'a>(
             let given = model
                 .labels
                 .iter()
-                .find(|label| label.eq_ignore_ascii_case(given))
+                .find(|label| label.to_lowercase() == given.to_lowercase())
                 .map_or(given, String::as_str)
                 .to_owned();
             outcomes.push(Outcome {
                 split,
                 dialogue,
+                place,
                 unit,
                 given,
                 predicted: found.iter().map(|segment| segment.annotation(layer)).collect(),
@@ -127,7 +130,7 @@ pub fn headline(outcomes: &[Outcome<'_>]) -> Headline {
     let mut speakers: BTreeMap<_, Vec<&Outcome<'_>>> = BTreeMap::new();
     for outcome in outcomes {
         speakers
-            .entry((outcome.split, &outcome.dialogue.chat, &outcome.dialogue.sentences[outcome.unit].speaker))
+            .entry((outcome.split, outcome.place, &outcome.dialogue.sentences[outcome.unit].speaker))
             .or_default()
             .push(outcome);
     }
@@ -168,11 +171,17 @@ pub fn score(layer: &str, outcomes: &[Outcome<'_>], seed: u64) -> LayerScores {
 
 /// `None` if the files mark no spans in this layer.
 pub fn span_scores(layer: &str, outcomes: &[Outcome<'_>]) -> Option<SpanScores> {
+    let in_lower_case = |span: &Annotation| Annotation { label: span.label.to_lowercase(), ..span.clone() };
     let marked = outcomes.iter().filter(|outcome| outcome.dialogue.span_layers.contains(layer));
     let sides = marked.map(|outcome| {
-        let given: Vec<Annotation> =
-            outcome.dialogue.labelled_spans(outcome.unit, layer).into_iter().map(|(span, _)| span.clone()).collect();
-        let predicted: Vec<Annotation> = outcome.predicted.iter().filter(|span| span.is_labelled()).cloned().collect();
+        let given: Vec<Annotation> = outcome
+            .dialogue
+            .labelled_spans(outcome.unit, layer)
+            .into_iter()
+            .map(|(span, _)| in_lower_case(span))
+            .collect();
+        let predicted: Vec<Annotation> =
+            outcome.predicted.iter().filter(|span| span.is_labelled()).map(in_lower_case).collect();
         (&outcome.dialogue.sentences[outcome.unit], given, predicted)
     });
     let sides: Vec<_> = sides.collect();

@@ -4,7 +4,7 @@ mod pattern;
 mod sentences;
 mod span;
 
-pub use pattern::{Pattern, Plain};
+pub use pattern::{Pattern, Plain, name_key};
 pub use sentences::sentences;
 pub use span::Span;
 use unicode_segmentation::UnicodeSegmentation;

@@ -2,23 +2,24 @@ use std::ops::Deref;
 
 use regex::Regex;
 use serde::Deserialize;
+use unicode_normalization::UnicodeNormalization;
 
-/// Text as patterns see it: lower case, single spaces, and no apostrophes, so that "I’m" is "im".
+/// Text as patterns see it: lower case, ordinary letter forms, single spaces, and no apostrophes, so that "I’m" is "im".
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Plain(String);
 
 impl Plain {
     pub fn new(text: &str) -> Self {
         let mut plain = String::with_capacity(text.len());
-        let mut letters = text.trim().chars().flat_map(char::to_lowercase).peekable();
+        // Normalising would take these two apart.
+        let text = text.trim().replace('´', "'").replace('″', "\"");
+        let mut letters = text.nfkc().flat_map(char::to_lowercase).peekable();
         while let Some(letter) = letters.next() {
             match letter {
                 // After a digit the mark is feet or inches, as in 5'4".
-                '\'' | '’' | '‘' | '`' | '´' | '′' if plain.ends_with(|c: char| c.is_ascii_digit()) => {
-                    plain.push('\'')
-                }
-                '\'' | '’' | '‘' | '`' | '´' | '\u{200b}'..='\u{200d}' | '\u{ad}' | '\u{feff}' => {}
-                '“' | '”' | '″' => plain.push('"'),
+                '\'' | '’' | '‘' | '`' | '′' if plain.ends_with(|c: char| c.is_ascii_digit()) => plain.push('\''),
+                '\'' | '’' | '‘' | '`' | '\u{200b}'..='\u{200d}' | '\u{ad}' | '\u{feff}' => {}
+                '“' | '”' => plain.push('"'),
                 _ if letter.is_whitespace() => {
                     while letters.next_if(|next| next.is_whitespace()).is_some() {}
                     plain.push(' ');
@@ -28,6 +29,11 @@ impl Plain {
         }
         Self(plain)
     }
+}
+
+/// A name of a speaker, column or label, without the differences that people do not mean.
+pub fn name_key(name: &str) -> String {
+    name.trim().trim_end_matches(['.', ':']).nfkc().flat_map(char::to_lowercase).collect()
 }
 
 impl Deref for Plain {
@@ -77,7 +83,7 @@ mod tests {
 
     #[test]
     fn plain_text_hides_case_spacing_and_apostrophes() {
-        assert_eq!(&*Plain::new(" I’M  5’4”,\nI don't"), "im 5'4\", i dont");
+        assert_eq!(&*Plain::new(" I’M  5’4”,\nI ｄｏｎ't"), "im 5'4\", i dont");
     }
 
     #[test]
