@@ -77,17 +77,14 @@ fn find_story<'a>(draft: &Draft<'a>, query: Option<Query<'_>>, topic: Option<&st
         Some(stage) => [stage].into_iter().chain(stage.next()).collect(),
         None => vec![seeker.belief.safest_stage_to_show()],
     };
-    let is_new = |story: &Story| !seeker.stories_seen.contains(&story.id);
-    let is_on_theme =
-        |story: &Story| is_new(story) && theme(draft).is_some_and(|theme| theme.matches(&Plain::new(&story.text)));
     let setback = Some(seeker.belief.relapsed());
-    let tiers: [(Option<bool>, &dyn Fn(&Story) -> bool); 3] =
-        [(setback, &is_on_theme), (setback, &is_new), (None, &is_new)];
-    tiers.into_iter().find_map(|(setback, allows)| {
-        draft.situation.library.story(
-            query.unwrap_or_else(|| remembered_query(draft)),
-            &StoryFilter { stages: &stages, topic, setback, allows },
-        )
+    [(setback, theme(draft)), (setback, None), (None, None)].into_iter().find_map(|(setback, theme)| {
+        let allows = |story: &Story| {
+            !seeker.stories_seen.contains(&story.id)
+                && theme.is_none_or(|theme| theme.matches(&Plain::new(&story.text)))
+        };
+        let filter = StoryFilter { stages: &stages, topic, setback, allows: &allows };
+        draft.situation.library.story(query.unwrap_or_else(|| remembered_query(draft)), &filter)
     })
 }
 
