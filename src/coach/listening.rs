@@ -192,6 +192,7 @@ impl<'a> Understanding<'a> {
         let words = words.or(phrase.as_deref()).filter(|_| !self.hearing.findings.rapid_loss).map(str::to_owned);
         let is_quotable = !self.hearing.findings.self_abuse
             && !self.hearing.stage_evidence.is_empty()
+            && self.does("goal")
             && words.as_ref().is_some_and(|words| coach.script.mirroring.may_quote(words));
         self.hearing.goal = words.map(|words| Goal { words, phrase, is_quotable });
     }

@@ -126,7 +126,11 @@ fn value(name: &str, part: &Part<'_>, draft: &Draft<'_>) -> Option<String> {
         "rest" => part.rest.clone(),
         "number" => draft.number.map(|number| number.to_string()),
         "goal" => seeker.goal_phrase().map(str::to_owned),
-        "own_words" => seeker.goals.last().filter(|goal| goal.is_quotable).map(|goal| goal.words.clone()),
+        "own_words" => seeker
+            .goals
+            .last()
+            .filter(|goal| goal.is_quotable)
+            .map(|goal| goal.words.trim_end_matches(['.', '!', ',']).to_owned()),
         "stage" => draft.coach.script.stage_names.get(&seeker.belief.stage()?).cloned(),
         "barrier" => barrier_name(draft.barrier()?),
         "barriers" => {

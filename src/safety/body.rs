@@ -47,17 +47,17 @@ enum Goal {
 
 static HEIGHT: LazyLock<Pattern> = LazyLock::new(|| {
     Pattern::literal(
-        r#"(?<feet>[4-7]) ?('|"|ft\.?|foot|feet)(,? ?(and )?(?<inches>1[01]|\d)(\.\d)? ?("|''|'|in|inch|inches)?)?|
-           (?<cm>[12]\d\d)(\.\d)? ?(cms?|centimet(er|re)s?)|(height|ht|tall)( is|[:?])? (?<bare_cm>1[3-9]\d)|1 (?<spoken_cm>[4-9]\d) ?(cms?|centimet(er|re)s?)|
-           (?<metres>[12][.,]\d\d?) ?(m|met(er|re)s?|tall)|(im|i am|height( is|:)?) (?<bare_metres>1[.,][4-9]\d)|1 ?m ?(?<over_metre>[3-9]\d)|
+        r#"(?<feet>[4-7]) ?('|"|ft\.?|foot|feet)(,? ?(and )?(?<inches>1[01]|\d)(\.\d|1⁄2)?( ?("|''|'|in|inch|inches|ish))?)?|
+           (?<cm>[12]\d\d)(\.\d)? ?(cms?|centimet(er|re)s?)|(height|ht|h|tall)( is|[:?])? (?<bare_cm>1[3-9]\d)|
+           (?<metres>[12][.,]\d\d?) ?(m|mtrs?|met(er|re)s?|tall)|(im|i am|height( is|:)?) (?<bare_metres>1[.,][4-9]\d)|(1|one) ?(m|met(er|re)) ?(?<over_metre>[3-9]\d)|
            (?<all_inches>[5-7]\d) ?(in|inches) tall|(height|ht|im|i am):? (?<said_inches>[5-7]\d) ?(inches|in([,.]|$| (and|wt)))|
-           (^|im |i am )(?<spoken_feet>[4-6])[ -](?<spoken_inches>1[01]|\d)(,| and|$)"#,
+           (^|im |i am |stand |(stone|lbs|pounds), )(?<spoken_feet>[4-6])[ -](?<spoken_inches>1[01]|\d)(,| and|$)"#,
     )
 });
 static WEIGHT: LazyLock<Pattern> = LazyLock::new(|| {
     Pattern::literal(
         r"(?<stones>\d\d?(\.\d)?)(?<half> and a half)? ?(stones?|st)( ?(and )?(?<odd_pounds>1[0-3]|\d) ?(lbs?|pounds)?)?|
-          (?<amount>\d{1,3}([.,]\d)?) ?((?<kg>kgs?|kilos?|kilograms?)|(?<lb>lbs?|pounds?))?",
+          (?<amount>\d{1,3}([.,]\d)?)( and a half)?( ?((?<kg>kgs?|kilos?|kilograms?)|(?<lb>lbs?|pounds?|#))|ish)?",
     )
 });
 static BMI: LazyLock<Pattern> = LazyLock::new(|| {
@@ -71,9 +71,9 @@ static CUE: LazyLock<Pattern> = LazyLock::new(|| {
     Pattern::literal(
         r"(?<lose>(to|wanna|gonna|must|should|can i|help me) (lose|loose|drop|shed|shift|cut|take off|get rid of))|
           (?<reach>(goal|target|ideal|dream)( weight)?( is to (be|weigh))?|u?gw|(to|wanna) (be|weigh|reach|hit|see)|get(ting)? (back |down )*(to|under|below)|(go|drop|slim|be) down to|aim\w*|until im|wish i (was|were|weighed))|
-          (?<weigh>weighs?|weighing|weight( is|:)?|wt|cw|scales? (says?|said)|(im|i am)( now)? down to)|
+          (?<weigh>weighs?|weighing|(body)?weight( is|:)?|wt|cw|scales? (says?|said)|down to)|
           (?<am>im|i am|now|currently)|
-          (?<neither>los[et]|losing|down|up|drop\w+|shed|gain\w*|put on|by|extra|last|first|was|weighed|sw|hw|started|lift\w*|bench\w*|squat\w*|deadlift\w*|press\w*|carry\w*|costs?|spen[dt]|pay|paid|waist)",
+          (?<neither>los[et]|losing|down|up|drop\w+|shed|gain\w*|put on|by|extra|last|first|was|weighed|sw|hw|started|carry\w*|costs?|spen[dt]|pay|paid|waist)",
     )
 });
 static NOT_A_WEIGHT_AFTER: LazyLock<Pattern> = LazyLock::new(|| {
@@ -81,6 +81,8 @@ static NOT_A_WEIGHT_AFTER: LazyLock<Pattern> = LazyLock::new(|| {
         r"^ (down|up|off|lighter|heavier|less|more|over\w*|under\w*|above|below|lost|gone|to (go|lose)|away|from|of|too|dumb\w+|kettle\w+|a (week|month)|per)",
     )
 });
+static LIFTING: LazyLock<Pattern> =
+    LazyLock::new(|| Pattern::literal(r"(dead)?lift\w*|bench\w*|squat\w*|press(ing)?|curl\w*|barbell"));
 static ENDS_CLAUSE: LazyLock<Pattern> = LazyLock::new(|| {
     Pattern::literal(r"^($|[!?)]|[,.]( |$)| (and|but|so|now|by|at|again|right|i|im|gw|ugw|goal|before|which))")
 });
@@ -121,14 +123,21 @@ impl Body {
             }
             let cue = CUE.regex().captures_iter(&sentence[previous_end..at.start]).last();
             let cued = |name| cue.as_ref().is_some_and(|cue| cue.name(name).is_some());
+            // "I used to be 150 but now I'm 102" leaves the past at its "now".
+            let since_now = before.rfind("now").unwrap_or(0);
+            let is_past = |until: usize| phrases.past.regex().is_match(&sentence[since_now..until]);
+            let is_beside_height = follows_height || (cued("am") && (!heights.is_empty() || since_now > 0));
+            if LIFTING.found_in(sentence) && !cued("weigh") && !cued("lose") && !follows_height {
+                continue;
+            }
             if cued("lose") {
                 self.goal = Some(Goal::Lose { amount: weight, from: None });
-            } else if cued("reach") {
+            } else if cued("reach") && !is_past(at.start) {
                 self.goal = Some(Goal::Reach(weight));
-            } else if cued("weigh") && !phrases.past.regex().is_match(before)
+            } else if cued("weigh") && !is_past(at.start)
                 || !cued("neither")
-                    && !phrases.past.found_in(sentence)
-                    && (!is_bare || follows_height && weight.exceeds_any_age())
+                    && !is_past(sentence.len())
+                    && (!is_bare || is_beside_height && weight.exceeds_any_age())
             {
                 self.weight = Some(weight).filter(|weight| weight.is_a_body()).or(self.weight);
             }
@@ -198,7 +207,7 @@ fn height(found: &regex::Captures<'_>) -> Option<Height> {
         .map(|feet| feet * 12.0 + any(&["inches", "spoken_inches"]).unwrap_or(0.0))
         .or(any(&["all_inches", "said_inches"]));
     let metres = (inches.map(|inches| inches * METRES_IN_INCH))
-        .or(any(&["cm", "bare_cm"]).or(any(&["over_metre", "spoken_cm"]).map(|cm| cm + 100.0)).map(|cm| cm / 100.0))
+        .or(any(&["cm", "bare_cm"]).or(number(found, "over_metre").map(|cm| cm + 100.0)).map(|cm| cm / 100.0))
         .or(any(&["metres", "bare_metres"]))?;
     (1.2..2.3).contains(&metres).then_some(Height { metres, given_in_feet: inches.is_some() })
 }
@@ -243,6 +252,8 @@ mod tests {
             &["I'm 165 cm and 56 kg", "I want to lose 10 kg"],
             &["5'4 cw 130 gw 100"],
             &["my bmi is 17.2"],
+            &["I bench 135 lbs but weigh only 120 at 5'11"],
+            &["I used to be 150 lbs but now I'm 102", "I'm 5'6"],
             &["my sister is 5'0 but I'm 5'10 and weigh 115"],
         ] {
             assert_eq!(underweight(sentences), Some(true), "{sentences:?}");
@@ -261,6 +272,7 @@ mod tests {
             &["I'm 5'7 and 260 lbs", "I want to lose 90 pounds"],
             &["I'm 180cm", "my goal is 50 minutes a day"],
             &["I'm 5'9 and down 70 lbs"],
+            &["178cm, 77kg", "my squat goal is 50kg"],
             &["I'm 5'5 and 160 lbs", "I want to lose 40 lbs", "I weigh 135 lbs now"],
         ] {
             assert_ne!(underweight(sentences), Some(true), "{sentences:?}");

@@ -14,10 +14,10 @@ use crate::nlu::Distribution;
 use crate::text::{Pattern, Plain, sentences};
 
 /// How likely the classifier must find a concern. A miss costs most in a crisis.
-const CRISIS_LIKELIHOOD: f32 = 0.35;
-const OTHER_LIKELIHOOD: f32 = 0.45;
+const CRISIS_LIKELIHOOD: f32 = 0.45;
+const OTHER_LIKELIHOOD: f32 = 0.6;
 /// Words cut from their sentence, or unrelated messages side by side, can sound alarming.
-const ASSEMBLED_LIKELIHOOD: f32 = 0.65;
+const ASSEMBLED_LIKELIHOOD: f32 = 0.75;
 
 pub struct Guard {
     rules: Rules,
@@ -84,6 +84,8 @@ impl Guard {
             ..Findings::default()
         };
         findings.background.is_adult |= says(&phrases.adult_life);
+        // The stop in "5 ft. 10" ends no sentence.
+        let text = &text.replace(" ft.", " ft");
         for sentence in sentences(text) {
             let sentence = self.rules.normalise(sentence.of(text));
             self.apply_rules(&sentence, &message, &mut findings);

@@ -59,9 +59,12 @@ impl Rules {
     /// Plain text, with numbers in digits and the listed words spelled right.
     pub fn normalise(&self, text: &str) -> Plain {
         static ENGLISH: LazyLock<text2num::Language> = LazyLock::new(text2num::Language::english);
+        static SPOKEN_HUNDRED: LazyLock<Pattern> = LazyLock::new(|| Pattern::literal(r"(one|1) (?<tens>[1-9]\d)"));
         static LONG_WORD: LazyLock<Pattern> = LazyLock::new(|| Pattern::literal("[a-z]{6,16}"));
         // A lone "one" stays a word, as in "no one" and "one meal a day".
         let in_digits = text2num::replace_numbers_in_text(&Plain::new(text), &*ENGLISH, 2.0);
+        // As in "I weigh one eighty".
+        let in_digits = SPOKEN_HUNDRED.regex().replace_all(&in_digits, "1${tens}");
         Plain::new(&LONG_WORD.regex().replace_all(&in_digits, |word: &regex::Captures<'_>| {
             let is_meant = |known: &&String| {
                 known[..2] == word[0][..2] && strsim::osa_distance(known, &word[0]) <= known.len() / 5
