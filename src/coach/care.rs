@@ -31,12 +31,8 @@ fn name(concern: Concern, part: &str) -> String {
 }
 
 pub fn attend<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>, care: Care) {
-    match heard.request {
-        Some(Request::Identity) => draft.say(Say::Identity),
-        Some(Request::Privacy) if draft.coach.script.cues.about_the_coach.found_in(&heard.text) => {
-            draft.say(Say::Privacy)
-        }
-        _ => {}
+    if heard.request == Some(Request::Privacy) && draft.coach.script.cues.about_the_coach.found_in(&heard.text) {
+        draft.say(Say::Privacy);
     }
     if care.concern.is_crisis() {
         attend_to_crisis(draft, heard, care);

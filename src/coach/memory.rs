@@ -1,12 +1,14 @@
 //! What the coach remembers of its own side of a chat.
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::wording::fingerprint;
 use super::{Move, Reply};
+use crate::text::Pattern;
 
 /// No reply is repeated within this many turns.
 const RECENT_REPLIES: usize = 50;
@@ -58,7 +60,8 @@ impl Memory {
         self.last_moves.clone_from(&reply.moves);
         self.reflections += reply.moves.iter().filter(|&&made| made == Move::Reflect).count() as u32;
         self.questions += u32::from(decision.question.is_some());
-        if reply.text.contains("a bot") {
+        static DISCLOSURE: LazyLock<Pattern> = LazyLock::new(|| Pattern::literal("a bot"));
+        if DISCLOSURE.regex().is_match(&reply.text) {
             self.said_it_is_a_bot_at = Some(at);
         }
     }

@@ -18,6 +18,9 @@ const MOST_WORDS_OF_RITUAL: usize = 12;
 pub fn choose<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) {
     let (concerns, findings) = (&draft.situation.seeker.concerns, &heard.hearing.findings);
     let asks_about_medication = findings.signs.contains_key(&Concern::Medication);
+    if heard.request == Some(Request::Identity) {
+        draft.say(Say::Identity);
+    }
     if let Some(needed) = concerns.care() {
         if asks_about_medication && !needed.concern.is_crisis() {
             draft.say(Say::MedicationRefer);
@@ -59,7 +62,9 @@ pub fn choose<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) {
 
 fn give_bot_notice_if_due(draft: &mut Draft<'_>) {
     let situation = draft.situation;
-    if situation.memory.said_it_is_a_bot_at.is_none_or(|at| situation.now.duration_since(at) >= BETWEEN_BOT_NOTICES) {
+    let is_due =
+        situation.memory.said_it_is_a_bot_at.is_none_or(|at| situation.now.duration_since(at) >= BETWEEN_BOT_NOTICES);
+    if is_due && !draft.has_covered_now(Say::Identity.name()) {
         draft.say(Say::BotNotice);
     }
 }
@@ -99,7 +104,10 @@ fn grant_request<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) -> bool {
             agenda::sum_up(draft);
             return true;
         }
-        Request::Identity => [Say::Identity, Say::AskOpen],
+        Request::Identity => {
+            draft.say(Say::AskOpen);
+            return true;
+        }
         Request::Privacy => [Say::Privacy, Say::AskOpen],
         Request::Abilities => [Say::Abilities, Say::AskOpen],
         Request::OffTopic => [Say::OffTopic, Say::AskOpen],

@@ -38,8 +38,8 @@ pub fn request(coach: &Coach, text: &Plain, sentences: &[Labelled], memory: &Mem
     let cued = [
         (&cues.identity, Request::Identity),
         (&cues.no_stories, Request::Decline(Offer::Stories)),
-        (&cues.no_tips, Request::Decline(Offer::Tips)),
         (&cues.story, Request::Story),
+        (&cues.no_tips, Request::Decline(Offer::Tips)),
         (&cues.advice, Request::Advice),
         (&cues.no_questions, Request::FewerQuestions),
         (&cues.new_subject, Request::NewSubject),

@@ -8,4 +8,5 @@ mod durability;
 mod export;
 mod generated_conversations;
 mod socket;
+mod stored_formats;
 mod support;
