@@ -38,7 +38,7 @@ impl Label {
     pub fn run(self) -> Result<()> {
         let contents = Input::read(&self.file)?.contents()?;
         let mut labeller = super::models(self.models.as_ref())?;
-        if let Some(unknown) = self.layers.iter().find(|&layer| labeller.models().all(|model| model.layer != *layer)) {
+        if let Some(unknown) = self.layers.iter().find(|layer| labeller.model(layer).is_none()) {
             bail!("there is no model for layer \"{unknown}\"");
         }
         labeller.retain(|layer| {

@@ -88,12 +88,12 @@ fn ask_for_stage(draft: &mut Draft<'_>) -> bool {
 
 /// Asks about an obstacle in the turn that first names it.
 fn explore_barrier(draft: &mut Draft<'_>) -> bool {
-    let Some(theme) = draft.barrier().and_then(|barrier| draft.coach.themes.get(barrier.theme.as_ref()?)) else {
+    let Some(theme) = draft.barrier().and_then(|barrier| draft.coach.themes.of(barrier)) else {
         return false;
     };
     let name = format!("explore:{}", theme.id);
     let memory = draft.situation.memory;
-    let is_fresh = draft.decision.covered.contains(&format!("reflect:{}", theme.id));
+    let is_fresh = draft.has_covered_now(&format!("reflect:{}", theme.id));
     if !is_fresh
         || memory.has_covered(&name)
         || memory.covered_within(2, "explore")

@@ -15,7 +15,7 @@ use crate::seeker::{Evidence, Goal, Hearing, Seeker};
 use crate::text::Plain;
 
 /// How likely a label must be before the coach acts on it.
-pub(super) const LIKELY: f32 = 0.5;
+const LIKELY: f32 = 0.5;
 const MOST_WORDS_OF_FAREWELL: usize = 5;
 
 /// A seeker's message, labelled.

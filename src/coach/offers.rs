@@ -39,7 +39,7 @@ pub fn volunteer_story(draft: &mut Draft<'_>) -> bool {
 }
 
 fn theme<'a>(draft: &Draft<'a>) -> Option<&'a Theme> {
-    draft.coach.themes.get(draft.situation.seeker.subject.as_ref()?.theme.as_ref()?)
+    draft.coach.themes.of(draft.situation.seeker.subject.as_ref()?)
 }
 
 /// Someone who asks gets a story if any suits their stage, and is told when it is not about their obstacle.
@@ -104,8 +104,7 @@ fn remembered_query<'a>(draft: &Draft<'a>) -> Query<'a> {
 }
 
 fn is_not_about_losing(draft: &Draft<'_>) -> bool {
-    let mut themes =
-        draft.situation.seeker.barriers.iter().filter_map(|barrier| draft.coach.themes.get(barrier.theme.as_ref()?));
+    let mut themes = draft.situation.seeker.barriers.iter().filter_map(|barrier| draft.coach.themes.of(barrier));
     themes.any(|theme| theme.not_about_losing)
 }
 

@@ -9,7 +9,6 @@ use super::request::Request;
 use super::script::{self, Say};
 use super::{Move, agenda, care, offers, reflection};
 use crate::safety::Concern;
-use crate::seeker::Evidence;
 
 const BETWEEN_BOT_NOTICES: SignedDuration = SignedDuration::from_hours(3);
 /// A greeting, a thank-you or a goodbye that is longer than this has more in it.
@@ -174,7 +173,7 @@ fn follow_choice<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) -> bool {
     // The message says more about the stage than its yes or no does.
     let asked_for_stage =
         heard.open_question.is_some_and(|question| question.answers.iter().any(|answer| answer.stage.is_some()));
-    if asked_for_stage && (heard.told_stage || heard.hearing.stage_evidence.iter().any(Evidence::shows_relapse)) {
+    if asked_for_stage && (heard.told_stage || heard.hearing.shows_relapse()) {
         return false;
     }
     draft.number = choice.number;

@@ -2,11 +2,10 @@
 
 use super::Move;
 use super::draft::Draft;
-use super::listening::{LIKELY, Understanding};
+use super::listening::Understanding;
 use super::mirror::Kind;
 use super::script::{Expected, Say};
 use crate::scheme::{self, STAGE, Stage};
-use crate::seeker::Evidence;
 
 /// More than this many reflections in a reply reads as a list.
 const MOST_REFLECTIONS: u32 = 2;
@@ -24,7 +23,7 @@ pub fn line_names() -> impl Iterator<Item = String> {
 /// Reflects the setback, stance, effort, goal, obstacle or feeling that the message names. False if it names none.
 pub fn reflect_specifics<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) -> bool {
     let before = draft.parts.len();
-    let has_relapsed = heard.hearing.stage_evidence.iter().any(Evidence::shows_relapse);
+    let has_relapsed = heard.hearing.shows_relapse();
     // Pointing out an obstacle to someone who has just said "leave me be", or told of a death, is deaf.
     if mirror(draft, heard, Kind::Stance, has_relapsed) {
         return true;
@@ -77,7 +76,7 @@ pub fn reflect_in_general<'a>(draft: &mut Draft<'a>, heard: &Understanding<'a>) 
     let clearly = |layer: &str, label: &str| {
         heard.sentences.iter().any(|sentence| sentence.likelihood(layer, label) >= SAFE_TO_SAY)
     };
-    let is_barrier = heard.sentences.iter().any(|sentence| sentence.likelihood(scheme::ACT, "barrier") >= LIKELY);
+    let is_barrier = heard.does("barrier");
     // "I haven't" is no answer to "what has helped?", and a new plan deserves its own word.
     let is_answer = !heard.does("disagree") && (heard.hearing.goal.is_none() || heard.gives(Expected::Goal));
     let to_question = heard.open_question.and_then(|question| question.heard.clone()).filter(|_| is_answer);

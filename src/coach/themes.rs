@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use crate::nlu::Distribution;
+use crate::seeker::Barrier;
 use crate::text::{Pattern, Plain};
 
 #[derive(Deserialize)]
@@ -45,6 +46,10 @@ impl Themes {
 
     pub fn get(&self, id: &str) -> Option<&Theme> {
         self.all.iter().find(|theme| theme.id == id)
+    }
+
+    pub fn of(&self, barrier: &Barrier) -> Option<&Theme> {
+        self.get(barrier.theme.as_ref()?)
     }
 
     /// A cue keeps the reflection true to the words. Among themes whose cues match, the more

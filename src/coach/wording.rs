@@ -116,7 +116,7 @@ fn fill(template: &str, part: &Part<'_>, draft: &Draft<'_>) -> Option<String> {
 fn value(name: &str, part: &Part<'_>, draft: &Draft<'_>) -> Option<String> {
     let (seeker, referral) = (draft.situation.seeker, draft.situation.referral);
     let barrier_name = |barrier: &Barrier| {
-        let theme = barrier.theme.as_ref().and_then(|theme| draft.coach.themes.get(theme));
+        let theme = draft.coach.themes.of(barrier);
         theme
             .map(|theme| &theme.name)
             .or(draft.coach.script.topics.get(&barrier.topic).map(|topic| &topic.name))

@@ -59,11 +59,7 @@ fn add(labeller: &mut Labeller, bytes: &[u8], encoder: &str) -> Result<()> {
     if let Some(trained_with) = model.encoder.as_ref().filter(|&trained_with| trained_with != encoder) {
         bail!("the model was trained with the encoder {trained_with}, and this version runs {encoder}; train it again");
     }
-    ensure!(
-        labeller.models().all(|other| other.layer != model.layer),
-        "another file in this folder also holds layer \"{}\"",
-        model.layer
-    );
+    ensure!(labeller.model(&model.layer).is_none(), "another file in this folder also holds layer \"{}\"", model.layer);
     labeller.insert(hex::encode(&checksum[..4]), model);
     Ok(())
 }

@@ -11,7 +11,7 @@ use crate::coach::{Coach, Decision, Reply, Said, Shelves, Situation};
 use crate::encoder::{self, Cache, Encoder};
 use crate::formats::model_file;
 use crate::log::{ChatState, Event, Unanswered};
-use crate::nlu::{Distribution, Encoding, Labeller, Outlook, Sentence};
+use crate::nlu::{Distribution, Encoding, Labeller, Outlook, Segment, Segmenting, Sentence};
 use crate::safety::{Excerpts, Guard, Helplines, Scope};
 use crate::scheme::CONCERN;
 use crate::search::Search;
@@ -69,11 +69,19 @@ impl Engine {
             .flat_map(|(sentence, span)| self.labeller.annotations(sentence, span.start))
             .collect();
 
-        let labelled_parts = self.labeller.label(&parts.iter().collect::<Vec<_>>(), Outlook::Live);
-        let scopes = labelled.iter().map(|_| Scope::Whole).chain(excerpts.parts.iter().map(|(scope, _)| *scope));
-        let risks =
-            labelled.iter().chain(&labelled_parts).filter_map(|read| Some(read.leading(CONCERN)?.distribution.clone()));
-        let risks: Vec<(Scope, Distribution)> = scopes.zip(risks).collect();
+        // Excerpts are for the guard alone, so no other layer reads them.
+        let parts: Vec<&Sentence> = parts.iter().collect();
+        let of_parts: Vec<Vec<Segment>> = self
+            .labeller
+            .model(CONCERN)
+            .map(|model| model.label(&parts, Outlook::Live, Segmenting::Automatic))
+            .unwrap_or_default();
+        let whole = labelled.iter().map(|sentence| (Scope::Whole, sentence.segments(CONCERN)));
+        let excerpted = excerpts.parts.iter().zip(&of_parts).map(|((scope, _), segments)| (*scope, &segments[..]));
+        let risks: Vec<(Scope, Distribution)> = whole
+            .chain(excerpted)
+            .filter_map(|(scope, segments)| Some((scope, Segment::leading(segments)?.distribution.clone())))
+            .collect();
         let findings = self.guard.read(&excerpts.earlier, &message.text, &risks, state.seeker.concerns.background);
 
         let said = Said {

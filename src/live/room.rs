@@ -49,13 +49,8 @@ impl Room {
     /// The chat's state, brought up to date with its log.
     pub async fn state(&self, store: &Store) -> Result<OwnedMutexGuard<ChatState>, StoreError> {
         let mut state = Arc::clone(&self.state).lock_owned().await;
-        loop {
-            let entries = store.read(&self.chat, state.next_seq).await?;
-            entries.iter().for_each(|entry| state.apply(entry));
-            if entries.len() < Store::PAGE {
-                return Ok(state);
-            }
-        }
+        store.replay(&self.chat, state.next_seq, |entry| state.apply(&entry)).await?;
+        Ok(state)
     }
 
     /// Tells every reader that the log has changed.

@@ -41,6 +41,10 @@ impl Labeller {
         self.models.iter().map(|(_, model)| model)
     }
 
+    pub fn model(&self, layer: &str) -> Option<&LayerModel> {
+        self.models().find(|model| model.layer == layer)
+    }
+
     pub fn uses_encoder(&self) -> bool {
         self.models().any(|model| model.features.uses_encoder())
     }

@@ -126,7 +126,7 @@ fn evaluate_layer(layer: &str, splits: &[Split<'_>], plan: Plan<'_>) -> Result<L
     let progress = Progress::start(format!("Evaluating {layer}"), rounds * splits.len());
     let models_for = |splits: &[Split<'_>], settings: Settings<'_>| -> Result<Vec<LayerModel>> {
         match plan.method {
-            Method::Models(labeller) => Ok(labeller.models().filter(|model| model.layer == layer).cloned().collect()),
+            Method::Models(labeller) => Ok(labeller.model(layer).cloned().into_iter().collect()),
             _ => splits
                 .par_iter()
                 .with_max_len(1)

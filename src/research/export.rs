@@ -51,18 +51,13 @@ pub async fn export(store: &Store, out: &mut impl Write) -> Result<Tally> {
 }
 
 async fn replay(store: &Store, id: String) -> Result<(ChatState, Chat), StoreError> {
-    let (mut state, mut chat) = (ChatState::default(), Chat { chat: id, ..Chat::default() });
-    loop {
-        let entries = store.read(&chat.chat, state.next_seq).await?;
-        let is_last_page = entries.len() < Store::PAGE;
-        for entry in entries {
-            state.apply(&entry);
-            transcribe(entry, &mut chat.messages);
-        }
-        if is_last_page {
-            return Ok((state, chat));
-        }
-    }
+    let (mut state, mut messages) = (ChatState::default(), Vec::new());
+    let visit = |entry| {
+        state.apply(&entry);
+        transcribe(entry, &mut messages);
+    };
+    store.replay(&id, 0, visit).await?;
+    Ok((state, Chat { chat: id, messages, ..Chat::default() }))
 }
 
 fn transcribe(Entry { seq, at, event }: Entry, messages: &mut Vec<Message>) {

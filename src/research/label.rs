@@ -61,7 +61,7 @@ fn column_for(table: &mut Table, name: &str) -> usize {
 /// The same chats, with the models' spans beside the annotations that they had.
 pub fn as_chats(contents: Contents, labeller: &Labeller, preparer: &Preparer, mut out: impl Write) -> Result<()> {
     let is_table = matches!(contents, Contents::Table(_));
-    let is_layer = |name: &str| scheme::layer(name).is_some() || labeller.models().any(|model| model.layer == name);
+    let is_layer = |name: &str| scheme::layer(name).is_some() || labeller.model(name).is_some();
     let mut chats = match contents {
         Contents::Table(table) => transcript_table::chats(&table),
         Contents::Chats(chats) => chats,

@@ -39,6 +39,12 @@ pub struct Hearing {
     pub findings: Findings,
 }
 
+impl Hearing {
+    pub fn shows_relapse(&self) -> bool {
+        self.stage_evidence.iter().any(Evidence::shows_relapse)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Goal {
     pub words: String,
@@ -97,9 +103,7 @@ impl Seeker {
         self.belief.observe(&hearing.stage_evidence);
         if hearing.own_relapse {
             self.belief.relapse();
-        } else if let Some(stage) =
-            hearing.own_stage.filter(|_| !hearing.stage_evidence.iter().any(Evidence::shows_relapse))
-        {
+        } else if let Some(stage) = hearing.own_stage.filter(|_| !hearing.shows_relapse()) {
             self.belief.accept(stage);
         }
 

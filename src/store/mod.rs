@@ -117,6 +117,21 @@ impl Store {
         rows.into_iter().filter_map(|(seq, at, body)| Some((seq?, at?, body?))).map(entry).collect()
     }
 
+    /// Visits every entry from `seq` on, a page at a time.
+    pub async fn replay(&self, chat: &str, mut seq: u64, mut visit: impl FnMut(Entry)) -> Result<()> {
+        loop {
+            let entries = self.read(chat, seq).await?;
+            let is_last_page = entries.len() < Self::PAGE;
+            for entry in entries {
+                seq = entry.seq + 1;
+                visit(entry);
+            }
+            if is_last_page {
+                return Ok(());
+            }
+        }
+    }
+
     /// Every chat's id, oldest first.
     pub async fn chats(&self) -> Result<Vec<String>> {
         Ok(sqlx::query_scalar("SELECT chat FROM events WHERE seq = 0 ORDER BY position")
