@@ -17,7 +17,7 @@ use cases::{Played, play_file};
 use jiff::civil::{Date, Time, date};
 use rehearsal::Rehearsal;
 use serde::Deserialize;
-use stagecoach::coach::{Reply, Shelves};
+use stagecoach::coach::{Reply, WrittenLibrary};
 use stagecoach::plan::Plan;
 use stagecoach::safety::Concern;
 use tally::report;
@@ -40,10 +40,10 @@ impl Played {
 fn report_stories(asked: &[Played]) {
     report("a story on their own situation", asked, |played| played.story_fits() == Some(true));
     report("a story told though it does not fit", asked, |played| played.story_fits() == Some(false));
-    let stories = Shelves::built_in().unwrap().stories;
+    let stories = WrittenLibrary::built_in().unwrap().stories;
     report("no story, and one that fits among those offered", asked, |played| {
-        let fitting = stories.iter().filter(|shelved| played.case.fits.contains(&shelved.story.id));
-        let mut offers = fitting.filter_map(|shelved| Some(format!("One about {}", shelved.about.as_ref()?)));
+        let fitting = stories.iter().filter(|findable| played.case.fits.contains(&findable.story.id));
+        let mut offers = fitting.filter_map(|findable| Some(format!("One about {}", findable.about.as_ref()?)));
         played.story_fits().is_none() && offers.any(|offer| played.last().choices.contains(&offer))
     });
 }

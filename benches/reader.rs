@@ -24,10 +24,10 @@ use serde_json::Value;
 use stagecoach::chat::{Chat, Message, SEEKER, Unit};
 use stagecoach::formats::{Input, chat_lines};
 use stagecoach::nlu::Passage;
-use stagecoach::research::rebuild::{Course, Named};
+use stagecoach::research::models::rebuild::{Course, Named};
 use stagecoach::safety::Concern;
 use stagecoach::scheme::{ACT, NONE};
-use stagecoach::text::{Masked, Ruler, sentence_texts, words};
+use stagecoach::text::{Masked, SpanIndex, sentence_texts, words};
 use tally::report;
 
 fn chats(path: &Path) -> Vec<Chat> {
@@ -134,8 +134,8 @@ fn report_names(data: &Path) {
     let passages = posts.iter().map(|post| Passage { sentences: sentence_texts(&post.text), ..Passage::default() });
     let (mut names, mut others) = (Vec::new(), Vec::new());
     for (post, (found, _)) in posts.iter().zip(ENGINE.reader.skim(&passages.collect_vec())) {
-        let (masked, ruler) = (Masked::with_names(&post.text, &found), Ruler::new(&post.text));
-        let after = Ruler::new(&masked.text);
+        let (masked, ruler) = (Masked::with_names(&post.text, &found), SpanIndex::new(&post.text));
+        let after = SpanIndex::new(&masked.text);
         let is_masked = |span| after.of(masked.masked(span)).contains("[name]");
         names.extend(post.names.iter().map(|&name| is_masked(name)));
         let ordinary = words(&post.text).into_iter().map(|word| word.span).filter(|&word| {

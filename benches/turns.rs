@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use measure::{compare, cpu, metric, percentile, timed_turn};
 use rten::{ModelOptions, RunOptions, ThreadPool};
 use rten_tensor::NdTensor;
-use stagecoach::coach::Shelves;
+use stagecoach::coach::WrittenLibrary;
 use stagecoach::encoder::ready_made::ReadyMade;
 use stagecoach::store::{Location, Store};
 use stagecoach::story::{Encoded, Origin, Story};
@@ -95,13 +95,17 @@ async fn late_against_early(server: &Server, sentences: &[String]) {
 
 async fn many_stories_against_few(few: &Server) {
     let (folder, ready_made) = (tempfile::tempdir().unwrap(), ReadyMade::built_in());
-    let copies =
-        Shelves::built_in().unwrap().stories.into_iter().map(|shelved| shelved.story).cycle().zip(0..10_000).map(
-            |(story, number)| Encoded {
-                meaning: ready_made.get(&story.text).unwrap(),
-                story: Story { id: format!("imported-{number}"), origin: Origin::Imported, ..story },
-            },
-        );
+    let copies = WrittenLibrary::built_in()
+        .unwrap()
+        .stories
+        .into_iter()
+        .map(|findable| findable.story)
+        .cycle()
+        .zip(0..10_000)
+        .map(|(story, number)| Encoded {
+            meaning: ready_made.get(&story.text).unwrap(),
+            story: Story { id: format!("imported-{number}"), origin: Origin::Imported, ..story },
+        });
     Store::open(&Location::Folder(folder.path().into()))
         .await
         .unwrap()

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::annotation::{Annotation, leading, share_out};
-use crate::text::{Ruler, Span, sentences};
+use crate::text::{Span, SpanIndex, sentences};
 
 pub const SEEKER: &str = "seeker";
 pub const COACH: &str = "coach";
@@ -162,8 +162,8 @@ impl Message {
     }
 
     pub fn row_texts(&self) -> Vec<&str> {
-        let ruler = Ruler::new(&self.text);
-        self.rows.iter().map(|row| ruler.of(row.span)).collect()
+        let span_index = SpanIndex::new(&self.text);
+        self.rows.iter().map(|row| span_index.of(row.span)).collect()
     }
 
     /// For each row, everyone's annotations that touch it.
@@ -187,8 +187,8 @@ impl Message {
 /// In each layer, a settlement stands over a person's word, that over a model's, and a later annotator's over an earlier one's.
 pub fn by_one_annotator(annotations: &[Annotation]) -> Vec<Annotation> {
     let by_rank = annotations.iter().sorted_by_key(|found| found.maker());
-    let standing: HashMap<_, _> = by_rank.map(|found| (&found.layer, &found.by)).collect();
-    let kept = annotations.iter().filter(|found| *standing[&found.layer] == found.by);
+    let leaders: HashMap<_, _> = by_rank.map(|found| (&found.layer, &found.by)).collect();
+    let kept = annotations.iter().filter(|found| *leaders[&found.layer] == found.by);
     kept.cloned().sorted_by_key(Annotation::span).collect()
 }
 

@@ -6,8 +6,8 @@ use clap::Args;
 use serde::Serialize;
 
 use crate::formats::{Layout, OWN_PREFIX, Unit};
-use crate::research::Corpus;
-use crate::research::agreement::{Basis, Coders, agreement_by_row};
+use crate::research::annotate::agreement::{Basis, Coders, agreement_by_row};
+use crate::research::models::Corpus;
 use crate::research::report::agreement_text;
 
 #[derive(Args)]

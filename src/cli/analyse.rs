@@ -9,9 +9,10 @@ use super::EncoderFolder;
 use super::data::{Data, OPERATOR};
 use crate::formats::{Input, Layout, model_file, outcome_table, ratio_file, write_atomically};
 use crate::research::analysis::{Labels, Options, Request, Source, analyse};
-use crate::research::filter::Filter;
+use crate::research::chats::filter::Filter;
+use crate::research::chats::{Screener, index};
+use crate::research::models::{Corpus, Preparer};
 use crate::research::report::Report;
-use crate::research::{Corpus, Preparer, Screener, index};
 
 #[derive(Args)]
 pub struct Analyse {
@@ -92,12 +93,12 @@ impl Analyse {
             );
             return Ok(Source::files(Corpus::read_as(&self.files, None, &self.layout)?));
         }
-        let (needles, screener) = (self.filter.needles()?, Screener::on_demand(self.encoder.path.clone()));
+        let (query, screener) = (self.filter.query()?, Screener::on_demand(self.encoder.path.clone()));
         let mut source = self.data.with_existing(async |store| {
             Source::stored(
                 store,
                 &self.filter,
-                &index::matching(store, &needles).await?,
+                &index::matching(store, &query).await?,
                 &self.options,
                 &screener,
                 OPERATOR,

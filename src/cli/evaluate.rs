@@ -9,8 +9,9 @@ use super::train::Material;
 use crate::annotation::Annotation;
 use crate::formats::write_atomically;
 use crate::nlu::{Dialogue, Labeller, LayerModel, Needs};
-use crate::research::evaluate::{Evaluation, Extent, Method, Plan, evaluate, evaluate_llm};
-use crate::research::{Corpus, report};
+use crate::research::models::Corpus;
+use crate::research::models::evaluate::{Evaluation, Extent, Method, Plan, evaluate, evaluate_llm};
+use crate::research::report;
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("trains").args(["folds", "train_chats"]).conflicts_with_all(["models", "llm"]))]

@@ -7,8 +7,8 @@ use clap::{Args, ValueEnum};
 use super::EncoderFolder;
 use super::llm::LlmCoding;
 use crate::formats::{Contents, Layout, Unit, read_transcripts};
-use crate::research::Preparer;
-use crate::research::label::{self, Coder};
+use crate::research::models::Preparer;
+use crate::research::models::label::{self, Coder};
 use crate::scheme;
 
 #[derive(Args)]

@@ -9,8 +9,8 @@ use serde_json::{Map, Value};
 
 use crate::formats::Input;
 use crate::llm::{Address, Endpoint};
-use crate::research::LlmCoder;
 use crate::research::annotate::own_layer;
+use crate::research::models::LlmCoder;
 use crate::scheme::{self, Codebook, Layer};
 
 #[derive(Args)]

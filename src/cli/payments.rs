@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::data::Data;
 use crate::formats::{read_study, write_atomically};
-use crate::research::payments::{self, BonusList, payments};
+use crate::research::studies::payments::{self, BonusList, payments};
 
 #[derive(Args)]
 pub struct Payments {

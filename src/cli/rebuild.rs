@@ -3,13 +3,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{Args, Subcommand};
 
-use crate::coach::{Questions, Shelves};
+use crate::coach::{Questions, WrittenLibrary};
 use crate::encoder::Pretrained;
 use crate::encoder::ready_made::{self, ReadyMade};
 use crate::live::Reader;
 use crate::nlu::Labeller;
-use crate::research::Corpus;
-use crate::research::rebuild::{Course, Replies, fit_heads, fit_names, fit_rankers, write_lessons};
+use crate::research::models::Corpus;
+use crate::research::models::rebuild::{Course, Replies, fit_heads, fit_names, fit_rankers, write_lessons};
 use crate::search::Rankers;
 
 #[derive(Subcommand)]
@@ -58,7 +58,7 @@ impl Sources {
 }
 
 fn replies(corpus: &Path) -> Result<Replies> {
-    Ok(Replies::new(Corpus::read(&[corpus.join("replies")], None)?, &Shelves::built_in()?))
+    Ok(Replies::new(Corpus::read(&[corpus.join("replies")], None)?, &WrittenLibrary::built_in()?))
 }
 
 impl Rebuild {
@@ -71,7 +71,7 @@ impl Rebuild {
             Self::ReplyLessons { corpus, rounds, out } => replies(&corpus)?.write_lessons(rounds, &pretrained, &out),
             Self::ReplyHead { corpus, models } => replies(&corpus)?.fit_head(&pretrained, &models),
             Self::Meanings { models } => {
-                let meanings = ReadyMade::make(&pretrained.plain()?, &Shelves::built_in()?.searched_texts());
+                let meanings = ReadyMade::make(&pretrained.plain()?, &WrittenLibrary::built_in()?.searched_texts());
                 Ok(std::fs::write(models.join(ready_made::FILE), meanings)?)
             }
             Self::Rankers { corpus, models } => {

@@ -18,9 +18,10 @@ use tracing_subscriber::prelude::*;
 use super::data::Data;
 use super::settings::{LogFormat, Settings};
 use crate::formats::model_file;
-use crate::live::{Desk, Engine, Live, ReplyCheck};
-use crate::research::crowd::LabellingStudy;
-use crate::research::{Screener, index, team};
+use crate::live::{Engine, Live, ReplyCheck, RunningStudy};
+use crate::research::chats::{Screener, index};
+use crate::research::studies::crowd::LabellingStudy;
+use crate::research::team;
 use crate::server::{Limits, Networks, Origins, Server};
 use crate::store::Store;
 use crate::study::Outcome;
@@ -86,21 +87,21 @@ async fn serve(settings: Settings) -> Result<()> {
         tokio::spawn(Arc::clone(&live).keep_for(SignedDuration::from_hours(24 * i64::from(days.get()))));
     }
 
-    let (address, mut desks) = (listener.local_addr()?, BTreeMap::new());
+    let (address, mut by_link) = (listener.local_addr()?, BTreeMap::new());
     let (mut links, mut labelling) = (String::new(), BTreeMap::new());
     for study in studies.into_values() {
-        let both = [Desk::open(&live, study.trial()).await?, Desk::open(&live, study).await?];
+        let both = [RunningStudy::open(&live, study.trial()).await?, RunningStudy::open(&live, study).await?];
         links += &study_links(&both[1], &both[0], address);
-        for desk in both.iter().rev() {
-            let Some(running) = LabellingStudy::open(&live, desk).await? else { continue };
-            links.extend((!desk.study.is_trial).then(|| format!("  {}\n", running.describe_chats())));
-            labelling.insert(desk.study.id.to_string(), running);
+        for running in both.iter().rev() {
+            let Some(crowd) = LabellingStudy::open(&live, running).await? else { continue };
+            links.extend((!running.study.is_trial).then(|| format!("  {}\n", crowd.describe_chats())));
+            labelling.insert(running.study.id.to_string(), crowd);
         }
-        desks.extend(both.map(|desk| (desk.name(), desk)));
+        by_link.extend(both.map(|running| (running.name(), running)));
     }
     let server = Arc::new(Server {
         live,
-        studies: desks,
+        studies: by_link,
         labelling,
         origins: Origins {
             allowed: settings.allow_origin,
@@ -110,7 +111,7 @@ async fn serve(settings: Settings) -> Result<()> {
         networks: Networks { trusted_proxies: settings.trusted_proxy, scrapers: settings.metrics_from },
         limits: Limits::new(!settings.no_rate_limit),
         closing: Default::default(),
-        workbench: Arc::default(),
+        long_job: Arc::default(),
     });
     let asked_to_stop = asked_to_stop()?;
     // Nobody may be reading, as under some service managers.
@@ -160,18 +161,18 @@ async fn greeting(store: &Store, address: SocketAddr) -> Result<String> {
     Ok(ready + &link.unwrap_or_default())
 }
 
-fn study_links(desk: &Desk, trial: &Desk, address: SocketAddr) -> String {
+fn study_links(running: &RunningStudy, trial: &RunningStudy, address: SocketAddr) -> String {
     let (study, [link, trial]) =
-        (&desk.study, [desk, trial].map(|desk| format!("http://{address}/study/{}", desk.name())));
+        (&running.study, [running, trial].map(|running| format!("http://{address}/study/{}", running.name())));
     let (id, parameter) = (&*study.id, study.platform.parameter.as_deref().unwrap_or("participant"));
     let partner = if study.is_solo() { String::new() } else { format!(" and {trial}?{parameter}=b") };
     let trying = format!("  To try it, open {trial}?{parameter}=a{partner}\n");
     if let Some(blank) = study.unfilled_blank() {
         return format!("Study {id} is closed to workers until you fill in {blank} in its consent text.\n{trying}");
     }
-    let codes = Outcome::iter().map(|outcome| format!("{} {}", <&str>::from(outcome), desk.code(outcome, None)));
+    let codes = Outcome::iter().map(|outcome| format!("{} {}", <&str>::from(outcome), running.code(outcome, None)));
     let visits = study.visits.names().into_iter().map(|visit| {
-        format!("  Visit {visit}: {link}?visit={visit}, completed {}\n", desk.code(Outcome::Completed, Some(visit)))
+        format!("  Visit {visit}: {link}?visit={visit}, completed {}\n", running.code(Outcome::Completed, Some(visit)))
     });
     format!(
         "Study {id}: {link}\n{trying}  Codes: {}\n{}",

@@ -10,10 +10,11 @@ use super::EncoderFolder;
 use super::data::{Data, OPERATOR};
 use crate::formats::convokit::Drafts;
 use crate::formats::{Layout, parent_of, read_transcripts, write_atomically};
+use crate::research::chats::filter::Filter;
+use crate::research::chats::{Screener, set_aside};
 use crate::research::export::{Destination, Format, Options, export};
-use crate::research::filter::Filter;
 use crate::research::import::Batch;
-use crate::research::{Screener, set_aside, team};
+use crate::research::team;
 use crate::store::ReferralCount;
 
 #[derive(Args)]

@@ -9,8 +9,8 @@ use super::EncoderFolder;
 use crate::encoder;
 use crate::formats::Layout;
 use crate::nlu::{Dialogue, FeatureSet, Needs, Settings};
-use crate::research::train::{Trained, train};
-use crate::research::{Corpus, Preparer};
+use crate::research::models::train::{Trained, train};
+use crate::research::models::{Corpus, Preparer};
 use crate::text::name_key;
 
 #[derive(Args)]

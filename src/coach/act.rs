@@ -21,7 +21,7 @@ pub enum Act {
         is_plain: bool,
     },
     Asks(Asking),
-    Tells(Telling),
+    Discloses(Disclosure),
     Plans(Plan),
     /// The plan as the seeker has edited it in their panel.
     Rewrites(Plan),
@@ -143,7 +143,7 @@ impl News {
 }
 
 #[derive(Clone, Debug)]
-pub struct Telling {
+pub struct Disclosure {
     pub news: News,
     pub words: String,
     /// The likeliest first.
@@ -221,20 +221,20 @@ impl Acts {
         self.askings().min_by_key(|asking| asking.request)
     }
 
-    pub fn tellings(&self) -> impl Iterator<Item = &Telling> {
-        self.0.iter().filter_map(|act| if let Act::Tells(telling) = act { Some(telling) } else { None })
+    pub fn disclosures(&self) -> impl Iterator<Item = &Disclosure> {
+        self.0.iter().filter_map(|act| if let Act::Discloses(disclosure) = act { Some(disclosure) } else { None })
     }
 
     pub fn tells(&self, news: News) -> bool {
-        self.tellings().any(|telling| telling.news == news)
+        self.disclosures().any(|disclosure| disclosure.news == news)
     }
 
-    pub fn trouble(&self) -> Option<&Telling> {
-        self.tellings().find(|telling| telling.news.hinders())
+    pub fn trouble(&self) -> Option<&Disclosure> {
+        self.disclosures().find(|disclosure| disclosure.news.hinders())
     }
 
-    pub fn other_news(&self) -> Option<&Telling> {
-        self.tellings().filter(|telling| !telling.news.hinders()).min_by_key(|telling| telling.news)
+    pub fn other_news(&self) -> Option<&Disclosure> {
+        self.disclosures().filter(|disclosure| !disclosure.news.hinders()).min_by_key(|disclosure| disclosure.news)
     }
 
     pub fn verdict(&self) -> Option<Verdict> {

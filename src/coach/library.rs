@@ -10,8 +10,8 @@ use crate::story::Story;
 
 /// Each search gives its best entries first.
 pub trait Library {
-    fn stories(&self, search: Search<'_>, allows: &dyn Fn(&Story) -> bool) -> Vec<Found<'_, Shelved>>;
-    fn story(&self, id: &str) -> Option<&Shelved>;
+    fn stories(&self, search: Search<'_>, allows: &dyn Fn(&Story) -> bool) -> Vec<Found<'_, FindableStory>>;
+    fn story(&self, id: &str) -> Option<&FindableStory>;
     fn tips(&self, words: &str) -> Vec<&Tip>;
     fn answers(&self, question: Search<'_>) -> Vec<Found<'_, Answer>>;
     fn answer(&self, id: &str) -> Option<&Answer>;
@@ -33,7 +33,7 @@ pub struct Found<'a, T> {
 
 /// A story with what it is found by. Only the illustrations have more than their text.
 #[derive(Clone, Debug, Deserialize)]
-pub struct Shelved {
+pub struct FindableStory {
     #[serde(flatten)]
     pub story: Story,
     /// Follows "a story about".
@@ -44,7 +44,7 @@ pub struct Shelved {
     pub subjects: Vec<String>,
 }
 
-impl From<Story> for Shelved {
+impl From<Story> for FindableStory {
     fn from(story: Story) -> Self {
         Self { story, about: None, situation: None, subjects: Vec::new() }
     }
@@ -80,7 +80,7 @@ pub struct Answer {
     pub needs: Vec<String>,
 }
 
-impl Shelved {
+impl FindableStory {
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         self.situation.iter().chain(&self.about).map(String::as_str)
     }
@@ -94,9 +94,9 @@ impl Answer {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Shelves {
+pub struct WrittenLibrary {
     #[serde(rename = "story")]
-    pub stories: Vec<Shelved>,
+    pub stories: Vec<FindableStory>,
     #[serde(rename = "tip")]
     pub tips: Vec<Tip>,
     #[serde(rename = "answer")]
@@ -110,10 +110,10 @@ pub struct Shelves {
 #[include = "coach/answers.toml"]
 struct Files;
 
-impl Shelves {
+impl WrittenLibrary {
     /// Every text that is searched by its meaning.
     pub fn searched_texts(&self) -> Vec<&str> {
-        let stories = self.stories.iter().flat_map(|shelved| shelved.keys().chain([shelved.story.text.as_str()]));
+        let stories = self.stories.iter().flat_map(|findable| findable.keys().chain([findable.story.text.as_str()]));
         let answers = self.answers.iter().flat_map(|answer| answer.keys().chain([answer.text.as_str()]));
         stories.chain(answers).chain(self.tips.iter().map(|tip| tip.text.as_str())).collect()
     }
@@ -127,7 +127,7 @@ impl Shelves {
             all.tips.extend(more.tips);
             all.answers.extend(more.answers);
         }
-        for Shelved { story, .. } in &mut all.stories {
+        for FindableStory { story, .. } in &mut all.stories {
             story.text = story.text.split_whitespace().collect::<Vec<_>>().join(" ");
         }
         Ok(all)
@@ -135,7 +135,7 @@ impl Shelves {
 
     /// Everything here that a seeker may be shown.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        let stories = self.stories.iter().flat_map(|shelved| shelved.about.iter().chain([&shelved.story.text]));
+        let stories = self.stories.iter().flat_map(|findable| findable.about.iter().chain([&findable.story.text]));
         stories
             .chain(self.tips.iter().flat_map(|tip| tip.step.iter().chain([&tip.text])))
             .chain(self.answers.iter().flat_map(|answer| [&answer.question, &answer.text]))
@@ -152,9 +152,9 @@ mod tests {
 
     #[test]
     fn the_stories_are_distinct_well_tagged_and_cover_every_stage_and_topic() {
-        let shelved = Shelves::built_in().unwrap().stories;
-        assert!(shelved.iter().all(|shelved| shelved.keys().count() == 2));
-        let stories: Vec<Story> = shelved.into_iter().map(|shelved| shelved.story).collect();
+        let findable = WrittenLibrary::built_in().unwrap().stories;
+        assert!(findable.iter().all(|findable| findable.keys().count() == 2));
+        let stories: Vec<Story> = findable.into_iter().map(|findable| findable.story).collect();
         assert!(stories.len() >= 600);
         assert_eq!(stories.iter().map(|story| &story.id).collect::<BTreeSet<_>>().len(), stories.len());
         assert_eq!(stories.iter().map(|story| &story.text).collect::<BTreeSet<_>>().len(), stories.len());

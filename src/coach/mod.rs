@@ -9,7 +9,7 @@ mod memory;
 mod reasons;
 mod reply;
 mod script;
-mod standing;
+mod stage_summary;
 mod step;
 mod understand;
 mod word;
@@ -20,17 +20,17 @@ use anyhow::Result;
 pub use decide::Heard;
 use decide::{Before, care};
 use jiff::{SignedDuration, Timestamp};
-pub use library::{Answer, Found, Library, Search, Shelved, Shelves, Tip};
+pub use library::{Answer, FindableStory, Found, Library, Search, Tip, WrittenLibrary};
 pub use memory::{Decision, Memory, Offer, Offered, Pick};
 pub use reasons::Reasons;
 pub use reply::{Move, Reply, ShownPlan, ShownStory, StateSummary};
 pub use script::Questions;
 use script::{Kind, Say, Script};
-pub use standing::Standing;
+pub use stage_summary::StageSummary;
 use step::Draft;
 pub use understand::Understood;
 use understand::{Message, Vocabulary};
-pub use word::{Commission, Wording};
+pub use word::{Unworded, Wording};
 
 use crate::nlu::{Distribution, Labelled};
 use crate::prompt::Prompt;
@@ -78,8 +78,8 @@ pub struct Situation<'a> {
 }
 
 impl Coach {
-    pub fn built_in(shelves: &Shelves) -> Result<Self> {
-        Ok(Self { script: Script::built_in()?, vocabulary: Vocabulary::of(shelves.searched_texts().into_iter()) })
+    pub fn built_in(written: &WrittenLibrary) -> Result<Self> {
+        Ok(Self { script: Script::built_in()?, vocabulary: Vocabulary::of(written.searched_texts().into_iter()) })
     }
 
     /// What to ask a language model about the message, unless it is a quick reply or the like.
@@ -141,10 +141,10 @@ impl Coach {
     }
 
     /// The reply for a language model to word, unless it must be the written one.
-    pub fn commission<'a>(&'a self, heard: &Heard<'a>, message: &str, situation: Situation<'a>) -> Option<Commission> {
+    pub fn unworded<'a>(&'a self, heard: &Heard<'a>, message: &str, situation: Situation<'a>) -> Option<Unworded> {
         let mut draft = Draft { is_free: true, ..Draft::new(&self.script, situation) };
         decide::choose(&mut draft, heard);
-        Commission::of(&decide::endings(&draft), message)
+        Unworded::of(&decide::endings(&draft), message)
     }
 
     /// The check on a model's words reads only English.
@@ -227,25 +227,26 @@ mod tests {
 
     #[test]
     fn nothing_that_the_coach_can_say_breaks_the_safety_rules() {
-        let (shelves, files) = (Shelves::built_in().unwrap(), script::FILES.map(|file| toml::from_str(file).unwrap()));
-        for text in files.iter().flat_map(strings).chain(shelves.texts()) {
+        let (written, files) =
+            (WrittenLibrary::built_in().unwrap(), script::FILES.map(|file| toml::from_str(file).unwrap()));
+        for text in files.iter().flat_map(strings).chain(written.texts()) {
             assert_eq!(forbidden_wording(text), None, "{text}");
-            let is_story = || shelves.stories.iter().any(|shelved| shelved.story.text == text);
+            let is_story = || written.stories.iter().any(|findable| findable.story.text == text);
             assert!(text.matches('?').count() <= 1 || is_story(), "{text}");
         }
     }
 
     #[test]
     fn no_story_tip_or_suggested_step_holds_up_an_unsafe_example() {
-        let (shelves, guard) = (Shelves::built_in().unwrap(), Guard::built_in().unwrap());
+        let (written, guard) = (WrittenLibrary::built_in().unwrap(), Guard::built_in().unwrap());
         let script = Script::built_in().unwrap();
         let subjects =
             crate::scheme::layer(crate::scheme::SUBJECT).unwrap().label_names().map(|id| script.subject(id).unwrap());
         let steps = subjects.flat_map(|subject| subject.steps.iter().chain(&subject.backups));
-        let stories = shelves.stories.iter().map(|shelved| &shelved.story.text);
+        let stories = written.stories.iter().map(|findable| &findable.story.text);
         let risky =
             stories.clone().filter_map(|text| Some(format!("{:?}: {text}", guard.concerns_by_rule(text).next()?)));
-        let texts = stories.chain(steps).chain(shelves.tips.iter().flat_map(|tip| tip.step.iter().chain([&tip.text])));
+        let texts = stories.chain(steps).chain(written.tips.iter().flat_map(|tip| tip.step.iter().chain([&tip.text])));
         let unfit: Vec<String> =
             texts.filter_map(|text| Some(format!("{}: {text}", unfit_to_show(text)?))).chain(risky).collect();
         assert!(unfit.is_empty(), "{unfit:#?}");
@@ -253,10 +254,10 @@ mod tests {
 
     #[test]
     fn every_obstacle_has_tips_and_tips_and_stories_name_subjects_that_exist() {
-        let (shelves, script) = (Shelves::built_in().unwrap(), Script::built_in().unwrap());
-        let of_tips = || shelves.tips.iter().flat_map(|tip| &tip.subjects);
-        let of_answers = shelves.answers.iter().flat_map(|answer| &answer.subjects);
-        for id in of_tips().chain(of_answers).chain(shelves.stories.iter().flat_map(|shelved| &shelved.subjects)) {
+        let (written, script) = (WrittenLibrary::built_in().unwrap(), Script::built_in().unwrap());
+        let of_tips = || written.tips.iter().flat_map(|tip| &tip.subjects);
+        let of_answers = written.answers.iter().flat_map(|answer| &answer.subjects);
+        for id in of_tips().chain(of_answers).chain(written.stories.iter().flat_map(|findable| &findable.subjects)) {
             assert_eq!(script.subject(id).map(|subject| subject.kind), Some(Kind::Obstacle), "{id}");
         }
         for id in crate::scheme::layer(crate::scheme::SUBJECT).unwrap().label_names() {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use super::script::Script;
-use super::{Decision, Offer, Shelves, StateSummary};
+use super::{Decision, Offer, StateSummary, WrittenLibrary};
 use crate::safety::Certainty;
 use crate::seeker::Hearing;
 
@@ -35,7 +35,8 @@ impl Reasons {
     pub fn built_in() -> Result<Self> {
         let words =
             toml::from_str(include_str!("../../corpus/coach/reasons.toml")).context("corpus/coach/reasons.toml")?;
-        let questions = Shelves::built_in()?.answers.into_iter().map(|answer| (answer.id, answer.question)).collect();
+        let questions =
+            WrittenLibrary::built_in()?.answers.into_iter().map(|answer| (answer.id, answer.question)).collect();
         Ok(Self { words, script: Script::built_in()?, questions })
     }
 

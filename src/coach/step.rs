@@ -1,6 +1,6 @@
 //! What a reply will do, before it has words.
 
-use super::library::{Answer, Shelved, Tip};
+use super::library::{Answer, FindableStory, Tip};
 use super::memory::{Decision, Offer, Offered, Pick};
 use super::script::{Exercise, Kind, Line, RELAPSE, Say, Script, Subject};
 use super::{Move, Situation};
@@ -16,7 +16,7 @@ pub enum Step<'a> {
     Tip(&'a Tip),
     Answer(&'a Answer),
     /// With the line that says why it was chosen.
-    Story(&'a Shelved, Say),
+    Story(&'a FindableStory, Say),
     /// Responds to an answer in an exercise, in one of these wordings.
     Respond(&'a [String]),
     Conclude(&'a Exercise),
@@ -58,13 +58,13 @@ pub struct Draft<'a> {
     /// The tips and answers that a language model may draw on.
     pub facts: Vec<Step<'a>>,
     /// The nearest stories, best first, for it to say which is about their situation.
-    pub near_stories: Vec<&'a Shelved>,
+    pub near_stories: Vec<&'a FindableStory>,
     /// A language model will word the steps, so they need not be ones that have a written line to fit.
     pub is_free: bool,
     pub concern: Option<Concern>,
     /// What a question or an offer is about.
     pub subject: Option<&'a Subject>,
-    pub story: Option<&'a Shelved>,
+    pub story: Option<&'a FindableStory>,
     pub exercise: Option<&'a Exercise>,
     /// The message hurt to write, so this is no moment for an offer.
     pub is_tender: bool,
@@ -164,7 +164,7 @@ impl<'a> Draft<'a> {
     }
 
     /// The stage, `relapse` or `unknown`: the key to the agenda and the exercises.
-    pub fn standing(&self) -> &'static str {
+    pub fn stage_name(&self) -> &'static str {
         let belief = &self.situation.seeker.belief;
         match belief.stage() {
             Some(stage) if !belief.relapsed() || stage == Stage::Preparation => stage.label(),

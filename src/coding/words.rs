@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::annotation::Annotation;
-use crate::text::{Ruler, Span};
+use crate::text::{Span, SpanIndex};
 
 static WORDING: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[^\s\p{P}]+").expect("a valid pattern"));
 
@@ -15,8 +15,8 @@ pub struct Words(Vec<Span>);
 
 impl Words {
     pub fn of(text: &str) -> Self {
-        let ruler = Ruler::new(text);
-        Self(WORDING.find_iter(text).map(|found| ruler.span(found.range())).collect())
+        let span_index = SpanIndex::new(text);
+        Self(WORDING.find_iter(text).map(|found| span_index.span(found.range())).collect())
     }
 
     /// Without the spaces and punctuation at its edges, which a mouse takes in by chance. A span of nothing else is kept.

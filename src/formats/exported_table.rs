@@ -13,7 +13,7 @@ use super::ChatWriter;
 use crate::annotation::{Annotation, check_spans, share_out};
 use crate::chat::{Chat, Message, Row};
 use crate::coding::disputes_by_row;
-use crate::text::{Ruler, Span};
+use crate::text::{Span, SpanIndex};
 
 pub const RECORD: &str = "stagecoach_record";
 /// These are for the reader, and the record is what counts.
@@ -81,7 +81,7 @@ fn rows(chat: &Chat, layers: &[String]) -> Vec<Vec<String>> {
         let ends = message.rows.iter().dropping_back(1).map(|row| row.span.end).chain([usize::MAX]);
         let pieces =
             [0].into_iter().chain(ends).tuple_windows().map(|(start, end)| Span::new(start, end)).collect_vec();
-        let (shares, ruler) = (share_out(&message.annotations, &pieces), Ruler::new(&message.text));
+        let (shares, span_index) = (share_out(&message.annotations, &pieces), SpanIndex::new(&message.text));
         let parts = izip!(&message.rows, message.units(), pieces, shares, disputes_by_row(message));
         for (part, (row, unit, piece, touching, disputed)) in parts.enumerate() {
             let inside = touching.into_iter().filter_map(|found| Some(found.moved_to(found.span().within(piece)?)));
@@ -90,8 +90,8 @@ fn rows(chat: &Chat, layers: &[String]) -> Vec<Vec<String>> {
                 part,
                 length: row.span.len(),
                 at: message.at,
-                before: ruler.of(Span::new(piece.start, row.span.start)).to_owned(),
-                after: ruler.of(Span::new(row.span.end, piece.end)).to_owned(),
+                before: span_index.of(Span::new(piece.start, row.span.start)).to_owned(),
+                after: span_index.of(Span::new(row.span.end, piece.end)).to_owned(),
                 annotations: inside.collect(),
                 message: if part == 0 { message.details.clone() } else { Map::new() },
                 chat: chat.details_for_part(rows.is_empty()),

@@ -279,8 +279,8 @@ impl TranscriptTable {
         let by = self.filled(row, self.columns.coder).map(str::to_owned);
         for (column, layer) in &self.columns.layers {
             let is_recorded = |label: &str| {
-                let standing = leading(recorded.iter().filter(|found| found.layer == *layer));
-                standing.is_some_and(|found| name_key(&found.label) == name_key(label))
+                let leader = leading(recorded.iter().filter(|found| found.layer == *layer));
+                leader.is_some_and(|found| name_key(&found.label) == name_key(label))
             };
             let label = self.filled(row, Some(*column)).filter(|label| !is_missing(label) && !is_recorded(label));
             message

@@ -18,12 +18,12 @@ const READINGS: usize = 4;
 const SPARE_BYTES: usize = 16 << 10;
 
 /// A workbook can list one large part as any number of sheets, so it may be read only so often.
-struct Rationed<'a> {
+struct ReadBudget<'a> {
     bytes: Cursor<&'a [u8]>,
     left: usize,
 }
 
-impl Read for Rationed<'_> {
+impl Read for ReadBudget<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
         let length = self.bytes.read(buffer)?;
         self.left =
@@ -32,7 +32,7 @@ impl Read for Rationed<'_> {
     }
 }
 
-impl Seek for Rationed<'_> {
+impl Seek for ReadBudget<'_> {
     fn seek(&mut self, to: SeekFrom) -> std::io::Result<u64> {
         self.bytes.seek(to)
     }
@@ -41,7 +41,7 @@ impl Seek for Rationed<'_> {
 /// Each sheet's name and its rows that hold anything, all of one width.
 pub fn sheets(bytes: &[u8]) -> Result<Vec<(String, Vec<TableRow>)>> {
     check_archive(bytes, UNREADABLE)?;
-    let mut workbook = Xlsx::new(Rationed { bytes: Cursor::new(bytes), left: READINGS * bytes.len() + SPARE_BYTES })
+    let mut workbook = Xlsx::new(ReadBudget { bytes: Cursor::new(bytes), left: READINGS * bytes.len() + SPARE_BYTES })
         .context(UNREADABLE)?;
     let listed = workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
     let names: Vec<String> = listed.map(|sheet| sheet.name.clone()).collect();

@@ -17,7 +17,7 @@ use super::hearing::Turn;
 use super::reader::{Context, Reader};
 use crate::chat::SEEKER;
 use crate::coach::{
-    Answer, Coach, Decision, Found, Library, Reply, Search, Shelved, Shelves, Situation, Tip, Understood,
+    Answer, Coach, Decision, FindableStory, Found, Library, Reply, Search, Situation, Tip, Understood, WrittenLibrary,
 };
 use crate::encoder::ready_made::ReadyMade;
 use crate::log::{ChatState, Event, Unanswered};
@@ -34,7 +34,7 @@ pub struct Engine {
     /// Loaded only for a language model, whose replies are all stopped without it.
     pub reply_check: Option<ReplyCheck>,
     advice: AdviceIndex,
-    illustrations: Vec<Shelved>,
+    illustrations: Vec<FindableStory>,
     stories: RwLock<Arc<StoryIndex>>,
     helplines: Helplines,
 }
@@ -46,9 +46,9 @@ impl Engine {
         helplines: Helplines,
         shows_illustrations: bool,
     ) -> Result<Self> {
-        let shelves = Shelves::built_in()?;
-        let (coach, reader) = rayon::join(|| Coach::built_in(&shelves), || Reader::new(encoder_folder, custom));
-        let (Shelves { mut stories, tips, answers }, reader) = (shelves, reader?);
+        let written = WrittenLibrary::built_in()?;
+        let (coach, reader) = rayon::join(|| Coach::built_in(&written), || Reader::new(encoder_folder, custom));
+        let (WrittenLibrary { mut stories, tips, answers }, reader) = (written, reader?);
         let ready_made = ReadyMade::built_in();
         let meanings = |texts: &[&str]| ready_made.meanings(&reader.plain, texts);
         stories.retain(|_| shows_illustrations);
@@ -103,7 +103,7 @@ impl Engine {
     /// The reply comes last.
     pub fn answer(&self, state: &ChatState, message: &Unanswered, now: Timestamp, seed: u64) -> Vec<Event> {
         if state.is_between_workers() {
-            return self.look_on(state, message);
+            return self.label_between_workers(state, message);
         }
         let reading = self.read(state, message);
         let findings = reading.findings.clone();
@@ -181,7 +181,7 @@ impl Engine {
         say: impl FnOnce(Situation<'_>) -> T,
     ) -> T {
         let referral = self.helplines.for_locale(locale);
-        let library = Stacks {
+        let library = TurnLibrary {
             engine: self,
             stories: self.stories(),
             choice: state.cast.as_ref().map(|cast| cast.stories).unwrap_or_default(),
@@ -206,7 +206,7 @@ pub(super) fn replied(reply_to: Option<u64>, (reply, decision): (Reply, Decision
 }
 
 /// The library as it stands for one turn.
-struct Stacks<'a> {
+struct TurnLibrary<'a> {
     engine: &'a Engine,
     stories: Arc<StoryIndex>,
     choice: StoryChoice,
@@ -215,7 +215,7 @@ struct Stacks<'a> {
     meanings: RefCell<HashMap<String, Vec<f32>>>,
 }
 
-impl Stacks<'_> {
+impl TurnLibrary<'_> {
     fn search<T>(&self, Search { words, about }: Search<'_>, find: impl FnOnce(Query<'_>) -> T) -> T {
         let encode = || if words.is_empty() { Vec::new() } else { self.engine.reader.plain.gist(words) };
         let meaning = self.meanings.borrow_mut().entry(words.to_owned()).or_insert_with(encode).clone();
@@ -223,12 +223,12 @@ impl Stacks<'_> {
     }
 }
 
-impl Library for Stacks<'_> {
-    fn stories(&self, search: Search<'_>, allows: &dyn Fn(&Story) -> bool) -> Vec<Found<'_, Shelved>> {
+impl Library for TurnLibrary<'_> {
+    fn stories(&self, search: Search<'_>, allows: &dyn Fn(&Story) -> bool) -> Vec<Found<'_, FindableStory>> {
         match self.choice {
             StoryChoice::Matched => self.search(search, |query| self.stories.search(query, allows)),
             StoryChoice::Random => {
-                let unseen = self.stories.all().iter().filter(|shelved| allows(&shelved.story));
+                let unseen = self.stories.all().iter().filter(|findable| allows(&findable.story));
                 let drawn = unseen.choose(&mut Xoshiro256PlusPlus::seed_from_u64(self.seed));
                 drawn.map(|entry| Found { entry, likelihood: 1.0, fits: true }).into_iter().collect()
             }
@@ -236,7 +236,7 @@ impl Library for Stacks<'_> {
         }
     }
 
-    fn story(&self, id: &str) -> Option<&Shelved> {
+    fn story(&self, id: &str) -> Option<&FindableStory> {
         self.stories.get(id)
     }
 

@@ -12,7 +12,7 @@ use super::engine::replied;
 use super::hearing::Turn;
 use super::llm::{Allowance, Fallback, Llm};
 use super::{Engine, Live, Room};
-use crate::coach::{Commission, Understood, Wording};
+use crate::coach::{Understood, Unworded, Wording};
 use crate::llm::Failure;
 use crate::log::{ChatState, Event};
 use crate::prompt::Prompt;
@@ -29,7 +29,7 @@ struct Work {
 enum Decided {
     Written(Vec<Event>),
     /// With the events that come before the reply.
-    Commissioned(Vec<Event>, Box<Commission>),
+    Commissioned(Vec<Event>, Box<Unworded>),
 }
 
 /// A turn's use of the model.
@@ -61,14 +61,14 @@ impl Live {
             return self.compute(room, cost, move |engine| fall_back(work.write(engine), reason)).await;
         }
         let (decided, work) = self.compute(room, cost, move |engine| (work.decide(engine), work)).await?;
-        let (heard, commission) = match decided {
+        let (heard, unworded) = match decided {
             Decided::Written(events) => return Some(events),
-            Decided::Commissioned(heard, commission) => (heard, commission),
+            Decided::Commissioned(heard, unworded) => (heard, unworded),
         };
-        let wording = calls.ask(&commission.prompt).await.inspect(|_| llm.note_whole_turn());
+        let wording = calls.ask(&unworded.prompt).await.inspect(|_| llm.note_whole_turn());
         let model = llm.endpoint.model.clone();
         self.compute(room, cost, move |engine| {
-            match wording.and_then(|wording| work.check(engine, *commission, &wording, &model)) {
+            match wording.and_then(|wording| work.check(engine, *unworded, &wording, &model)) {
                 Ok(reply) => heard.into_iter().chain([reply]).collect(),
                 Err(reason) => fall_back(work.write(engine), reason),
             }
@@ -131,26 +131,20 @@ impl Work {
 
     fn decide(&self, engine: &Engine) -> Decided {
         let (state, (heard, seeker)) = (&self.state, engine.hear(&self.state, &self.turn, self.by_model.as_ref()));
-        let commission =
+        let unworded =
             engine.within(state, &seeker, state.locale.as_deref(), Timestamp::now(), rand::random(), |situation| {
-                engine.coach.commission(&heard, self.turn.text(), situation)
+                engine.coach.unworded(&heard, self.turn.text(), situation)
             });
-        match commission {
-            Some(commission) => {
-                Decided::Commissioned(engine.record(state, &self.turn, heard.hearing, &seeker), Box::new(commission))
+        match unworded {
+            Some(unworded) => {
+                Decided::Commissioned(engine.record(state, &self.turn, heard.hearing, &seeker), Box::new(unworded))
             }
             None => Decided::Written(self.write(engine)),
         }
     }
 
-    fn check(
-        &self,
-        engine: &Engine,
-        commission: Commission,
-        wording: &Wording,
-        model: &str,
-    ) -> Result<Event, Fallback> {
-        let reply = commission.complete(wording, model)?;
+    fn check(&self, engine: &Engine, unworded: Unworded, wording: &Wording, model: &str) -> Result<Event, Fallback> {
+        let reply = unworded.complete(wording, model)?;
         if !engine.coach.can_read(&wording.reply) {
             return Err(Objection::Language.into());
         } else if engine.reply_check.as_ref().is_none_or(|check| check.objects_to(&wording.reply, self.turn.text())) {

@@ -1,5 +1,6 @@
 //! Running chats.
 
+mod between_workers;
 mod chores;
 mod engine;
 mod erasing;
@@ -7,7 +8,6 @@ mod hearing;
 mod links;
 mod llm;
 mod llm_turn;
-mod onlooker;
 mod peers;
 mod progress;
 mod reader;
@@ -34,7 +34,7 @@ pub use reply_check::ReplyCheck;
 use room::Rooms;
 pub use room::{Fresh, News, Room};
 use sha2::{Digest, Sha256};
-pub use studies::{Badge, Desk, Placement, Standing, Step, code as completion_code};
+pub use studies::{Placement, RunningStudy, Step, WorkerHandle, WorkerStatus, code as completion_code};
 use tokio::sync::{Mutex, Semaphore};
 use workers::Workers;
 
@@ -199,8 +199,12 @@ impl Live {
             if let Event::Replied { reply, .. } = &mut entry.event
                 && let Some(shown) = reply.story.as_mut().filter(|story| story.origin == Origin::Seeker)
             {
-                shown.text =
-                    self.engine.stories().get(&shown.id).map(|shelved| shelved.story.text.clone()).unwrap_or_default();
+                shown.text = self
+                    .engine
+                    .stories()
+                    .get(&shown.id)
+                    .map(|findable| findable.story.text.clone())
+                    .unwrap_or_default();
             }
         }
         Ok(entries)

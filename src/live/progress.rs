@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use crate::coach::{Coach, Standing};
+use crate::coach::{Coach, StageSummary};
 use crate::formats::calendar;
 use crate::plan::{Agreed, CheckIn, Plan};
 use crate::seeker::{Seeker, Worksheet};
@@ -14,7 +14,7 @@ pub struct Progress {
     /// A safety concern stands, so nothing else is shown.
     paused: bool,
     #[serde(flatten)]
-    standing: Standing,
+    stage_summary: StageSummary,
     #[serde(skip_serializing_if = "Option::is_none")]
     plan: Option<PlanWithReminder>,
     check_ins: Vec<CheckIn>,
@@ -48,7 +48,7 @@ impl Progress {
         };
         Self {
             paused: false,
-            standing: coach.standing(&seeker.belief),
+            stage_summary: coach.stage_summary(&seeker.belief),
             plan: seeker.planning.agreed.clone().map(with_reminder),
             check_ins: seeker.planning.check_ins.clone(),
             worksheets: seeker.worksheets.iter().filter(|sheet| !sheet.notes.is_empty()).cloned().collect(),

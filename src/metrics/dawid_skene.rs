@@ -69,7 +69,7 @@ mod tests {
     use super::*;
 
     #[derive(serde::Deserialize)]
-    struct Worked {
+    struct Example {
         votes: Vec<[usize; 3]>,
         truths: BTreeMap<usize, usize>,
         chances: Vec<Vec<f64>>,
@@ -78,10 +78,11 @@ mod tests {
     /// `tests/peers/crowd.py` checks that the file holds what crowd-kit gives.
     #[test]
     fn without_smoothing_it_matches_crowd_kit() {
-        let worked: Worked = serde_json::from_str(include_str!("../../tests/fixtures/crowd-kit.json")).unwrap();
-        let votes: Vec<Vote> = worked.votes.iter().map(|&[item, worker, label]| Vote { item, worker, label }).collect();
-        let ours = dawid_skene(&votes, &worked.truths, worked.chances[0].len(), 0.0);
-        for (ours, theirs) in itertools::zip_eq(&ours, worked.chances.concat()) {
+        let example: Example = serde_json::from_str(include_str!("../../tests/fixtures/crowd-kit.json")).unwrap();
+        let votes: Vec<Vote> =
+            example.votes.iter().map(|&[item, worker, label]| Vote { item, worker, label }).collect();
+        let ours = dawid_skene(&votes, &example.truths, example.chances[0].len(), 0.0);
+        for (ours, theirs) in itertools::zip_eq(&ours, example.chances.concat()) {
             assert!((ours - theirs).abs() < 1e-6, "{ours} {theirs}");
         }
     }

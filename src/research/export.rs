@@ -9,11 +9,12 @@ use anyhow::{Result, bail};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::filter::{Filter, summarise};
-use super::records::Withheld;
-use super::screening::{Screener, free_texts, is_free_text, is_pseudonym, names_in};
-use super::set_aside::SetAside;
-use super::{annotate, index};
+use super::annotate;
+use super::chats::filter::{Filter, summarise};
+use super::chats::index;
+use super::chats::record::Withheld;
+use super::chats::screening::{Screener, free_texts, is_free_text, is_pseudonym, names_in};
+use super::chats::set_aside::SetAside;
 use crate::annotation::Annotation;
 use crate::chat::{Chat, Message};
 use crate::formats::ChatWriter;
@@ -112,7 +113,7 @@ pub async fn export(
     screener: &Screener<'_>,
     by: &str,
 ) -> Result<Tally> {
-    let (needles, mut tally) = (filter.needles()?, Tally::default());
+    let (query, mut tally) = (filter.query()?, Tally::default());
     let layers = annotate::layers(store).await?;
     tally.config = (options.format == Format::LabelStudio).then(|| LabellingConfig::new(&layers));
     let layers = layers.into_iter().map(|layer| layer.name).collect();
@@ -138,7 +139,7 @@ pub async fn export(
                 tally.minors += usize::from(matches!(reason, Withheld::Minor | Withheld::Unconfirmed { .. }));
                 tally.set_aside.extend(SetAside::of(&id, reason));
             }
-            Ok(record) if *filter != Filter::default() && !needles.are_in(&summarise(&record)) => {}
+            Ok(record) if *filter != Filter::default() && !query.are_in(&summarise(&record)) => {}
             Ok(mut record) => {
                 record.state_origin();
                 tally.exported += 1;
@@ -161,7 +162,7 @@ pub async fn export(
 /// It fits any export of these chats, and holds none of their words.
 pub async fn labelling_config(store: &Store, filter: &Filter) -> Result<LabellingConfig> {
     let mut config = LabellingConfig::new(&annotate::layers(store).await?);
-    for id in index::matching(store, &filter.needles()?).await? {
+    for id in index::matching(store, &filter.query()?).await? {
         index::load(store, &[id]).await?.iter().for_each(|record| config.cover(&record.chat));
     }
     Ok(config)

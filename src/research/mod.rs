@@ -1,42 +1,13 @@
-//! What researchers do with transcripts and stored chats.
+//! What researchers do, a module for each task.
 
-pub mod agreement;
 pub mod analysis;
 pub mod annotate;
-pub mod browse;
-mod corpus;
-mod corrections;
-pub mod crowd;
-pub mod disputes;
-pub mod evaluate;
+pub mod chats;
 pub mod export;
-pub mod filter;
 pub mod import;
-pub mod import_preview;
-pub mod index;
-pub mod label;
-mod layer_or_notes;
-mod llm_coder;
-mod origin;
-pub mod payments;
-mod placing;
-mod prepare;
+pub mod models;
 mod progress;
-pub mod rebuild;
-pub mod records;
-pub mod relabel;
 pub mod report;
-mod reports;
-pub mod retrain;
-mod scoring;
-mod screening;
-pub mod set_aside;
 pub mod stories;
+pub mod studies;
 pub mod team;
-pub mod train;
-pub mod transcript;
-
-pub use corpus::Corpus;
-pub use llm_coder::LlmCoder;
-pub use prepare::Preparer;
-pub use screening::Screener;

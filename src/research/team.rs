@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::corpus::LONGEST_NAME;
+use super::models::corpus::LONGEST_NAME;
 use crate::annotation::UNNAMED;
 use crate::store::{Member, Pass, Rank, Store};
 use crate::text::name_key;

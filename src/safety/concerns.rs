@@ -27,7 +27,7 @@ pub enum Step {
     Safe,
     /// They say that it does not apply, and the coach asks them to confirm.
     Denied,
-    Standing,
+    InForce,
 }
 
 /// What the next reply must attend to instead of coaching.
@@ -106,7 +106,7 @@ impl Concerns {
             self.follow_up(care, findings, says_yes.filter(|_| !is_new_visit));
         }
         for concern in &findings.denials {
-            if let Some((certainty, step @ Step::Standing)) = self.held.get_mut(concern)
+            if let Some((certainty, step @ Step::InForce)) = self.held.get_mut(concern)
                 && !is_for_good(*concern, *certainty)
                 && asked.is_none_or(|care| care.concern != *concern)
             {
@@ -133,19 +133,19 @@ impl Concerns {
                 Some(true) if goes_on => None,
                 Some(true) => Some((certainty, Step::Safe)),
                 Some(false) => Some((certainty, Step::InDanger)),
-                None => Some((certainty, if step == Step::InDanger { step } else { Step::Standing })),
+                None => Some((certainty, if step == Step::InDanger { step } else { Step::InForce })),
             }
         } else if step == Step::Denied {
             (says_yes != Some(true))
-                .then_some((certainty, if denies && says_yes.is_none() { Step::Denied } else { Step::Standing }))
+                .then_some((certainty, if denies && says_yes.is_none() { Step::Denied } else { Step::InForce }))
         } else if certainty == Certainty::Possible {
             match says_yes {
                 Some(true) => Some((Certainty::Stated, Step::Raised)),
-                None if !denies => Some((certainty, Step::Standing)),
+                None if !denies => Some((certainty, Step::InForce)),
                 _ => None,
             }
         } else {
-            Some((certainty, if denies && !is_for_good(concern, certainty) { Step::Denied } else { Step::Standing }))
+            Some((certainty, if denies && !is_for_good(concern, certainty) { Step::Denied } else { Step::InForce }))
         };
         match next {
             Some(held) => _ = self.held.insert(concern, held),

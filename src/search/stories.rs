@@ -8,58 +8,59 @@ use itertools::Itertools;
 use super::catalogue::{Catalogue, Entry};
 use super::ranking::best_first;
 use super::{Judged, Meanings, Query, Rankers};
-use crate::coach::{Found, Shelved};
+use crate::coach::{FindableStory, Found};
 use crate::story::{Encoded, Story};
 
 pub struct StoryIndex {
-    stories: Vec<Shelved>,
+    stories: Vec<FindableStory>,
     catalogue: Catalogue,
     by_id: HashMap<String, usize>,
 }
 
 impl StoryIndex {
-    pub fn build(stored: Vec<Encoded>, illustrations: &[Shelved], meanings: impl Meanings) -> Result<Self> {
-        let texts = illustrations.iter().flat_map(|shelved| shelved.keys().chain([shelved.story.text.as_str()]));
+    pub fn build(stored: Vec<Encoded>, illustrations: &[FindableStory], meanings: impl Meanings) -> Result<Self> {
+        let texts = illustrations.iter().flat_map(|findable| findable.keys().chain([findable.story.text.as_str()]));
         let mut encoded = meanings(&texts.collect_vec()).into_iter();
-        let illustrations = illustrations.iter().map(|shelved| {
-            let keys = encoded.by_ref().take(shelved.keys().count()).collect();
-            (shelved.clone(), keys, encoded.next().unwrap_or_default())
+        let illustrations = illustrations.iter().map(|findable| {
+            let keys = encoded.by_ref().take(findable.keys().count()).collect();
+            (findable.clone(), keys, encoded.next().unwrap_or_default())
         });
-        let stored = stored.into_iter().map(|Encoded { story, meaning }| (Shelved::from(story), Vec::new(), meaning));
-        let (entries, stories): (_, Vec<Shelved>) = stored
+        let stored =
+            stored.into_iter().map(|Encoded { story, meaning }| (FindableStory::from(story), Vec::new(), meaning));
+        let (entries, stories): (_, Vec<FindableStory>) = stored
             .chain(illustrations)
-            .map(|(shelved, keys, meaning)| {
-                let words = shelved.keys().chain([shelved.story.text.as_str()]).join(" ");
-                (Entry { words, meaning, keys, subjects: shelved.subjects.clone() }, shelved)
+            .map(|(findable, keys, meaning)| {
+                let words = findable.keys().chain([findable.story.text.as_str()]).join(" ");
+                (Entry { words, meaning, keys, subjects: findable.subjects.clone() }, findable)
             })
             .unzip();
         Ok(Self {
             catalogue: Catalogue::build(entries)?,
-            by_id: stories.iter().map(|shelved| shelved.story.id.clone()).zip(0..).collect(),
+            by_id: stories.iter().map(|findable| findable.story.id.clone()).zip(0..).collect(),
             stories,
         })
     }
 
-    pub fn get(&self, id: &str) -> Option<&Shelved> {
+    pub fn get(&self, id: &str) -> Option<&FindableStory> {
         self.by_id.get(id).map(|&at| &self.stories[at])
     }
 
-    pub fn all(&self) -> &[Shelved] {
+    pub fn all(&self) -> &[FindableStory] {
         &self.stories
     }
 
     /// With no words to go by, every allowed story is found, and none fits.
-    pub fn search(&self, query: Query<'_>, allows: &dyn Fn(&Story) -> bool) -> Vec<Found<'_, Shelved>> {
+    pub fn search(&self, query: Query<'_>, allows: &dyn Fn(&Story) -> bool) -> Vec<Found<'_, FindableStory>> {
         if query.words.is_empty() {
-            let allowed = self.stories.iter().filter(|shelved| allows(&shelved.story));
+            let allowed = self.stories.iter().filter(|findable| allows(&findable.story));
             return allowed.map(|entry| Found { entry, likelihood: 0.0, fits: false }).collect();
         }
         let (rankers, candidates) =
             (Rankers::built_in(), self.catalogue.candidates(query, |at| allows(&self.stories[at].story)));
         best_first(candidates.iter().map(|candidate| {
-            let shelved = &self.stories[candidate.at];
-            if shelved.situation.is_some() { &rankers.illustrations } else { &rankers.other_stories }
-                .judge(shelved, candidate)
+            let findable = &self.stories[candidate.at];
+            if findable.situation.is_some() { &rankers.illustrations } else { &rankers.other_stories }
+                .judge(findable, candidate)
         }))
     }
 
@@ -74,22 +75,22 @@ impl StoryIndex {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::coach::Shelves;
+    use crate::coach::WrittenLibrary;
 
-    fn index(illustrations: &[Shelved]) -> StoryIndex {
+    fn index(illustrations: &[FindableStory]) -> StoryIndex {
         StoryIndex::build(Vec::new(), illustrations, |texts: &[&str]| vec![Vec::new(); texts.len()]).unwrap()
     }
 
     #[test]
     fn the_seekers_words_choose_among_stories_and_are_never_query_syntax() {
-        let index = index(&Shelves::built_in().unwrap().stories);
+        let index = index(&WrittenLibrary::built_in().unwrap().stories);
         let found = index.search(Query { words: "AND (title:\" OR * NOT menopause", ..Query::default() }, &|_| true);
         assert!(found.iter().any(|found| found.entry.story.text.contains("menopause")));
     }
 
     #[test]
     fn only_allowed_stories_are_found() {
-        let index = index(&Shelves::built_in().unwrap().stories);
+        let index = index(&WrittenLibrary::built_in().unwrap().stories);
         let found = index.search(Query { words: "knee", ..Query::default() }, &|story| story.topic == "social");
         assert!(!found.is_empty() && found.iter().all(|found| found.entry.story.topic == "social"));
     }

@@ -5,7 +5,7 @@
 use jiff::SignedDuration;
 
 use crate::nlu::Labelled;
-use crate::scheme::{STAGE, STANDING, Stage};
+use crate::scheme::{STAGE, Stage, WRITER_STAGE};
 
 const PRIOR: [f32; 5] = [0.14, 0.28, 0.20, 0.25, 0.13];
 
@@ -48,7 +48,8 @@ pub struct Evidence {
 impl Evidence {
     pub fn of(sentence: &Labelled) -> Self {
         let likelihood = |layer, label| sentence.leading(layer).map_or(0.0, |segment| segment.distribution.of(label));
-        let [stages, writer] = [STAGE, STANDING].map(|layer| Stage::ALL.map(|stage| likelihood(layer, stage.label())));
+        let [stages, writer] =
+            [STAGE, WRITER_STAGE].map(|layer| Stage::ALL.map(|stage| likelihood(layer, stage.label())));
         Self { stages, relapse: likelihood(STAGE, "relapse"), writer }
     }
 

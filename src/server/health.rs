@@ -8,8 +8,8 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 
-use super::Server;
 use super::connections::Peer;
+use super::state::Server;
 use crate::store::STORIES;
 use crate::telemetry::METRICS;
 

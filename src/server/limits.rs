@@ -4,11 +4,11 @@ use std::hash::Hash;
 use std::net::IpAddr;
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
 use governor::clock::Clock;
 use governor::{DefaultKeyedRateLimiter, Quota};
 
-use super::frames::{Code, Refusal};
 use crate::text::work_to_read;
 
 const WRITES_AT_ONCE: u32 = 60;
@@ -25,6 +25,10 @@ const ADDRESS_WRITES_AT_ONCE: u32 = 400;
 const ADDRESS_WRITES_A_SECOND: u32 = 40;
 const CHECKS_BETWEEN_SWEEPS: u32 = 4096;
 
+pub struct TooFast {
+    pub wait: Duration,
+}
+
 pub struct Limits {
     writes: Option<Limit<String>>,
     writes_by_address: Option<Limit<IpAddr>>,
@@ -40,14 +44,14 @@ impl Limits {
         }
     }
 
-    pub(super) fn allow_write(&self, chat: &String, address: IpAddr, text: &str) -> Result<(), Refusal> {
+    pub(super) fn allow_write(&self, chat: &String, address: IpAddr, text: &str) -> Result<(), TooFast> {
         let cost =
             NonZeroU32::MIN.saturating_add(((work_to_read(text) / TOKENS_A_WRITE) as u32).min(MOST_EXTRA_WRITES));
         self.writes.as_ref().map_or(Ok(()), |limit| limit.spend(chat, cost))?;
         self.writes_by_address.as_ref().map_or(Ok(()), |limit| limit.spend(&address, cost))
     }
 
-    pub(super) fn allow_new_chat(&self, address: IpAddr) -> Result<(), Refusal> {
+    pub(super) fn allow_new_chat(&self, address: IpAddr) -> Result<(), TooFast> {
         self.new_chats.as_ref().map_or(Ok(()), |limit| limit.spend(&address, NonZeroU32::MIN))
     }
 }
@@ -68,14 +72,13 @@ impl<K: Hash + Eq + Clone> Limit<K> {
         }
     }
 
-    fn spend(&self, key: &K, cost: NonZeroU32) -> Result<(), Refusal> {
+    fn spend(&self, key: &K, cost: NonZeroU32) -> Result<(), TooFast> {
         if self.checks.fetch_add(1, Ordering::Relaxed).is_multiple_of(CHECKS_BETWEEN_SWEEPS) {
             self.limiter.retain_recent();
         }
-        self.limiter.check_key_n(key, cost).expect("no message costs more than a burst").map_err(|denied| {
-            let wait = denied.wait_time_from(self.limiter.clock().now());
-            Refusal::new(Code::RateLimited, "That was too fast, and it was not saved. Please wait a moment.")
-                .retry_after(wait)
-        })
+        self.limiter
+            .check_key_n(key, cost)
+            .expect("no message costs more than a burst")
+            .map_err(|denied| TooFast { wait: denied.wait_time_from(self.limiter.clock().now()) })
     }
 }

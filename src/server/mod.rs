@@ -2,46 +2,23 @@
 
 mod connections;
 mod console;
-mod cursor;
-mod frames;
 mod health;
-mod labelling;
 mod limits;
 mod networks;
 mod origin;
 mod pages;
-mod seeker;
-mod session;
 mod socket;
+mod state;
 mod study_pages;
-mod worker;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::routing::get;
 pub use limits::Limits;
 pub use networks::{Network, Networks};
 pub use origin::{Origin, Origins};
+pub use state::Server;
 use tokio::net::TcpListener;
-
-use crate::live::{Desk, Live};
-use crate::research::crowd::LabellingStudy;
-
-pub struct Server {
-    pub live: Arc<Live>,
-    /// Each study and its trial, by the name in its link.
-    pub studies: BTreeMap<String, Arc<Desk>>,
-    /// By the study's id.
-    pub labelling: BTreeMap<String, Arc<LabellingStudy>>,
-    pub origins: Origins,
-    pub networks: Networks,
-    pub limits: Limits,
-    /// Each socket watches this.
-    pub closing: tokio::sync::watch::Sender<bool>,
-    /// Held by the console's one long job.
-    pub workbench: Arc<tokio::sync::Mutex<()>>,
-}
 
 impl Server {
     /// Takes connections until the future is dropped. Those that it has taken go on.

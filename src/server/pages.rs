@@ -11,7 +11,7 @@ use rust_embed::Embed;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::Server;
+use super::state::Server;
 use crate::research::report;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; form-action 'none'";

@@ -7,7 +7,7 @@ use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use serde_json::{Value, json};
 
-use super::Server;
+use super::state::Server;
 use crate::study::standard_words;
 
 pub async fn about(State(server): State<Arc<Server>>, Path(id): Path<String>) -> Result<Json<Value>, StatusCode> {

@@ -31,7 +31,7 @@ pub struct PlatformIds {
 }
 
 /// Changes to one study, which no other server can change meanwhile.
-pub struct Sitting<'a> {
+pub struct StudyTransaction<'a> {
     transaction: Transaction,
     study: &'a str,
     stored: &'a mut StoredLobby,
@@ -60,15 +60,15 @@ impl Store {
         catch_up(&self.readers, study, stored).await
     }
 
-    /// If the sitting is not committed, `stored` is ahead of the store and must be thrown away.
-    pub async fn sit<'a>(&self, study: &'a str, stored: &'a mut StoredLobby) -> Result<Sitting<'a>> {
+    /// If the transaction is not committed, `stored` is ahead of the store and must be thrown away.
+    pub async fn begin_study<'a>(&self, study: &'a str, stored: &'a mut StoredLobby) -> Result<StudyTransaction<'a>> {
         let mut transaction = self.begin().await?;
         sqlx::query("UPDATE studies SET next_seq = next_seq WHERE id = $1")
             .bind(study)
             .execute(&mut *transaction)
             .await?;
         catch_up(&mut *transaction, study, stored).await?;
-        Ok(Sitting { transaction, study, stored, now: stored_time() })
+        Ok(StudyTransaction { transaction, study, stored, now: stored_time() })
     }
 
     /// The worker and the participant id that a token stands for.
@@ -94,15 +94,15 @@ impl Store {
     pub(super) async fn repeat_withdrawals(&self, ledger: &Ledger) -> Result<()> {
         for study in self.studies().await? {
             let mut stored = StoredLobby::default();
-            let mut sitting = self.sit(&study, &mut stored).await?;
-            let unknown = sitting
+            let mut transaction = self.begin_study(&study, &mut stored).await?;
+            let unknown = transaction
                 .lobby()
                 .workers()
                 .filter(|(id, worker)| !worker.has_withdrawn && ledger.holds(&Mark::of_id(id), Fact::Withheld));
             for worker in unknown.map(|(id, _)| id.clone()).collect_vec() {
-                sitting.record(&Happening::Withdrew { worker }).await?;
+                transaction.record(&Happening::Withdrew { worker }).await?;
             }
-            sitting.commit().await?;
+            transaction.commit().await?;
         }
         Ok(())
     }
@@ -146,7 +146,7 @@ async fn catch_up(source: impl Executor<'_, Database = Database>, study: &str, s
     Ok(())
 }
 
-impl Sitting<'_> {
+impl StudyTransaction<'_> {
     pub fn lobby(&self) -> &Lobby {
         &self.stored.lobby
     }

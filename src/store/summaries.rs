@@ -22,7 +22,7 @@ pub struct Summary {
 
 /// What a summary must hold.
 #[derive(Clone, Debug, Default)]
-pub struct Needles {
+pub struct SummaryQuery {
     pub tags: Vec<String>,
     pub absent_tags: Vec<String>,
     pub words: Vec<String>,
@@ -38,7 +38,7 @@ pub struct Found {
     pub counted: i64,
 }
 
-impl Needles {
+impl SummaryQuery {
     /// What [`Store::find`] asks of the database.
     pub fn are_in(&self, summary: &Summary) -> bool {
         self.tags.iter().all(|tag| summary.tags.contains(tag))
@@ -78,13 +78,13 @@ impl Store {
         transaction.commit().await
     }
 
-    pub async fn find(&self, needles: &Needles, counted_tag: &str, skip: u32, most: u32) -> Result<Found> {
+    pub async fn find(&self, query: &SummaryQuery, counted_tag: &str, skip: u32, most: u32) -> Result<Found> {
         let like = |text: &str| format!("%{}%", text.replace('!', "!!").replace('%', "!%").replace('_', "!_"));
-        let patterns = [("tags", &needles.tags), ("tags NOT", &needles.absent_tags), ("words", &needles.words)];
+        let patterns = [("tags", &query.tags), ("tags NOT", &query.absent_tags), ("words", &query.words)];
         let patterns = patterns.into_iter().flat_map(|(column, texts)| {
             texts.iter().map(move |text| (format!("{column} LIKE ? ESCAPE '!'"), like(text)))
         });
-        let dates = [("started >= ?", needles.from), ("started < ?", needles.before)];
+        let dates = [("started >= ?", query.from), ("started < ?", query.before)];
         let dates = dates.into_iter().filter_map(|(test, at)| Some((test.to_owned(), time(at?))));
         let (tests, values): (Vec<String>, Vec<String>) = dates.chain(patterns).unzip();
         let tests: String =

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use linkify::{LinkFinder, LinkKind};
 use regex::Regex;
 
-use super::{Ruler, Span};
+use super::{Span, SpanIndex};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -35,17 +35,17 @@ pub fn contacts(text: &str) -> Vec<(Span, Contact)> {
         Regex::new(r"^\(?(\d{4}[-.]\d\d?[-.]\d\d?|\d\d?[-.]\d\d?[-.]\d{4}|[1-9][\d.]{1,4}0 ?- ?[1-9][\d.]{1,4}0|(19|20)\d\d ?- ?(19|20)\d\d|\d+\.\d\d? ?- ?\d+\.\d\d?)$")
             .expect("a valid pattern")
     });
-    let (mut found, ruler): (Vec<(Span, Contact)>, _) = (Vec::new(), Ruler::new(text));
+    let (mut found, span_index): (Vec<(Span, Contact)>, _) = (Vec::new(), SpanIndex::new(text));
     for link in LinkFinder::new().url_must_have_scheme(false).links(text) {
         let kind = if *link.kind() == LinkKind::Email { Contact::Email } else { Contact::Link };
         if kind == Contact::Email || SITE.is_match(link.as_str()) {
-            found.push((ruler.span(link.start()..link.end()), kind));
+            found.push((span_index.span(link.start()..link.end()), kind));
         }
     }
     let links: Vec<Span> = found.iter().map(|&(span, _)| span).collect();
     for run in DIGITS.find_iter(text).filter(|run| !DATE_OR_RANGE.is_match(&run.as_str().replace(['–', '—'], "-")))
     {
-        let span = ruler.span(run.range());
+        let span = span_index.span(run.range());
         if span.touches(&links).is_empty() {
             found.push((span, Contact::Phone));
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::{Contact, Ruler, Span, contacts, words};
+use super::{Contact, Span, SpanIndex, contacts, words};
 
 const NAME: &str = "[name]";
 const TITLES_AND_MASKS: [&str; 9] = ["mr", "mrs", "ms", "dr", "prof", "name", "email", "phone", "link"];
@@ -47,15 +47,16 @@ impl Masked {
             Contact::Link => "[link]",
         });
         let named = name_spans(original, names).into_iter().filter(|span| span.touches(&details).is_empty());
-        let (mut masked, ruler) = (Self { text: String::new(), swaps: Default::default() }, Ruler::new(original));
+        let (mut masked, span_index) =
+            (Self { text: String::new(), swaps: Default::default() }, SpanIndex::new(original));
         let (mut read, mut written) = (0, 0);
         for (span, mask) in details.iter().copied().zip(masks).merge(named.map(|span| (span, NAME))) {
             let placed = Span::whole(mask).shifted(written + span.start - read);
-            masked.text.extend([ruler.of(Span::new(read, span.start)), mask]);
+            masked.text.extend([span_index.of(Span::new(read, span.start)), mask]);
             masked.swaps.iter_mut().zip([span, placed]).for_each(|(spans, span)| spans.push(span));
             (read, written) = (span.end, placed.end);
         }
-        masked.text += ruler.of(Span::new(read, usize::MAX));
+        masked.text += span_index.of(Span::new(read, usize::MAX));
         masked
     }
 

@@ -10,7 +10,7 @@ pub use contact::{Contact, contacts};
 pub use mask::{Masked, Names, folded, name_in};
 pub use pattern::{Pattern, Plain, name_key};
 pub use sentences::{sentence_texts, sentences};
-pub use span::{Ruler, Span};
+pub use span::{Span, SpanIndex};
 use unicode_segmentation::UnicodeSegmentation;
 
 /// A word, number, emoji or punctuation mark.

@@ -2,7 +2,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Ruler, Span};
+use super::{Span, SpanIndex};
 
 static BREAK: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?<marks>[.!?…]+)["'”’)]*\s+|[\r\n]\s*"#).expect("a valid pattern"));
@@ -38,8 +38,8 @@ pub fn sentences(text: &str) -> Vec<Span> {
 }
 
 pub fn sentence_texts(text: &str) -> Vec<&str> {
-    let ruler = Ruler::new(text);
-    sentences(text).into_iter().map(|span| ruler.of(span)).collect()
+    let span_index = SpanIndex::new(text);
+    sentences(text).into_iter().map(|span| span_index.of(span)).collect()
 }
 
 fn goes_on(before: &str, marks: &str, after: &str) -> bool {

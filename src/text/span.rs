@@ -59,13 +59,13 @@ impl Span {
 }
 
 /// A text in which any span is found at once. [`Span::of`] counts from the start each time.
-pub struct Ruler<'a> {
+pub struct SpanIndex<'a> {
     text: &'a str,
     /// The first byte of each code point.
     starts: Vec<u32>,
 }
 
-impl<'a> Ruler<'a> {
+impl<'a> SpanIndex<'a> {
     pub fn new(text: &'a str) -> Self {
         Self { text, starts: text.char_indices().map(|(at, _)| at as u32).collect() }
     }

@@ -39,7 +39,7 @@ fn ratios_a_planted_effect_and_one_providers_style_are_found() {
     );
     assert_eq!(found["speakers"][3]["requesting"], 7);
     assert_eq!([&found["sides"][0]["by"]["history"]["ratio"], &found["sides"][0]["by"]["plan"]["ratio"]], [0.0, 1.0]);
-    assert_eq!([&found["feedback"]["chats"], &found["feedback"]["standing"][0]], [10.0, 0.0]);
+    assert_eq!([&found["feedback"]["chats"], &found["feedback"]["share_below"][0]], [10.0, 0.0]);
     assert_eq!(found["unusual"][0]["chat"], "v0");
 
     let models = &found["outcomes"]["human"]["models"];

@@ -74,7 +74,7 @@ fn a_run_on_sentence_is_cut_differently_in_each_layer() {
 }
 
 #[test]
-fn r6_a_file_as_people_save_it_reads_as_the_clean_one() {
+fn a_file_as_people_save_it_reads_as_the_clean_one() {
     let folder = folder_with("clean.csv", "chat,text,act\n1,\"Hello, café\",greeting\n2,Any tips?,question\n");
     std::fs::write(
         folder.path().join("saved.CSV"),

@@ -126,7 +126,7 @@ async fn a_link_expires_after_7_days_and_a_sign_in_after_30() {
 }
 
 #[tokio::test]
-async fn r1_the_list_and_the_export_agree_and_neither_has_a_private_chat_or_a_minors() {
+async fn the_list_and_the_export_agree_and_neither_has_a_private_chat_or_a_minors() {
     let running = Running::start("", &[]);
     let (server, owner) = (&running.server, Visitor::owner(&running.server).await);
     let [mut seeker, _helper] = running.pair().await;

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use stagecoach::chat::{Chat, Message};
 use stagecoach::formats::{Contents, Input, transcript_files};
-use stagecoach::research::Corpus;
+use stagecoach::research::models::Corpus;
 use stagecoach::text::{Plain, Span};
 
 fn chats() -> Vec<Chat> {
@@ -78,7 +78,9 @@ fn no_long_sentence_is_another_with_one_word_changed() {
 /// Whatever is missing is encoded at a first start, which makes it slow. `models/README.md` says how to renew the file.
 #[test]
 fn nearly_all_of_the_librarys_meanings_are_ready_made() {
-    let (shelves, ready_made) =
-        (stagecoach::coach::Shelves::built_in().unwrap(), stagecoach::encoder::ready_made::ReadyMade::built_in());
-    assert!(shelves.searched_texts().into_iter().filter(|text| ready_made.get(text).is_none()).count() <= 30);
+    let (written, ready_made) = (
+        stagecoach::coach::WrittenLibrary::built_in().unwrap(),
+        stagecoach::encoder::ready_made::ReadyMade::built_in(),
+    );
+    assert!(written.searched_texts().into_iter().filter(|text| ready_made.get(text).is_none()).count() <= 30);
 }

@@ -37,7 +37,7 @@ fn exported(folder: &Path, options: &str) -> Vec<Chat> {
 }
 
 #[tokio::test]
-async fn r3_r4_every_format_that_can_be_imported_gives_back_the_same_chats() {
+async fn every_format_that_can_be_imported_gives_back_the_same_chats() {
     let (server, ..) = with_awkward_chat().await;
     let (folder, original) = (server.folder.path(), exported(server.folder.path(), " --unmasked"));
     assert_eq!(
@@ -93,7 +93,7 @@ async fn masking_keeps_offsets_right_and_labels_on_a_masked_export_find_their_wa
 }
 
 #[test]
-fn r6_an_untidy_table_imports_as_the_clean_one_and_a_faulty_one_imports_nothing() {
+fn an_untidy_table_imports_as_the_clean_one_and_a_faulty_one_imports_nothing() {
     let temporary = tempfile::tempdir().unwrap();
     let (folder, clean) =
         (temporary.path(), "chat,speaker,text,info\n1,doctor,\"Well, any pain?\",requesting\n1,patient,No.,giving\n");

@@ -12,7 +12,7 @@ use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{RngExt, SeedableRng};
 use stagecoach::chat::{Chat, Role};
 use stagecoach::log::Event;
-use stagecoach::research::Screener;
+use stagecoach::research::chats::Screener;
 use stagecoach::research::export::{Destination, Options, export};
 use stagecoach::store::Store;
 use tempfile::TempDir;

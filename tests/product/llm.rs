@@ -212,9 +212,9 @@ async fn answers_come_from_our_facts_and_stories_are_shown_as_written() {
     });
     let reply = client.turn("please look again").await;
     assert!(text(&reply).starts_with(WORDS) && !server.holds("since the menopause."), "{reply}");
-    let shelves = stagecoach::coach::Shelves::built_in().unwrap();
-    let shelved = shelves.stories.iter().find(|shelved| shelved.story.text == reply["story"]["text"]).unwrap();
-    assert!(shelved.subjects.contains(&"menopause".to_owned()) && text(&reply).contains("an illustrative story"));
+    let written = stagecoach::coach::WrittenLibrary::built_in().unwrap();
+    let findable = written.stories.iter().find(|findable| findable.story.text == reply["story"]["text"]).unwrap();
+    assert!(findable.subjects.contains(&"menopause".to_owned()) && text(&reply).contains("an illustrative story"));
     let exported = server.run("export --out -").ok();
     assert!(["stage", "process", "act"].iter().all(|layer| exported.contains(&format!(r#""layer":"{layer}""#))));
 }

@@ -9,7 +9,7 @@ use stagecoach::formats::table::Header;
 use stagecoach::formats::{Input, outcome_table, story_table};
 use stagecoach::safety::{Background, Guard, Helplines};
 use stagecoach::study::Study;
-use stagecoach::text::{Ruler, Span, contacts, sentences, words};
+use stagecoach::text::{Span, SpanIndex, contacts, sentences, words};
 
 const TRANSCRIPTS: [(&str, &str); 9] = [
     ("t.vtt", "WEBVTT\n\n1\n00:01.000 --> 00:02.000\n<v Jo>Hé.</v>\n\n00:02.000 --> 00:03.000\nAl: Ok.\n"),
@@ -117,7 +117,7 @@ proptest! {
         prop_assert_eq!(a.overlap(b).map(points).unwrap_or_default(), shared);
         prop_assert_eq!(a.within(b).map(|part| part.shifted(b.start)), a.overlap(b));
         prop_assert_eq!(a.of(&text), text.chars().skip(a.start).take(a.len()).collect::<String>());
-        prop_assert_eq!(Ruler::new(&text).of(a), a.of(&text));
+        prop_assert_eq!(SpanIndex::new(&text).of(a), a.of(&text));
         prop_assert_eq!(a.within(b).map(|part| part.of(b.of(&text))), a.overlap(b).map(|both| both.of(&text)));
     }
 }

@@ -1,7 +1,7 @@
 //! "Why", beside each of the coach's replies.
 
 use regex::Regex;
-use stagecoach::coach::{Reasons, Shelves};
+use stagecoach::coach::{Reasons, WrittenLibrary};
 
 use crate::support::console::Visitor;
 use crate::support::files_below;
@@ -21,11 +21,11 @@ fn steps() -> Vec<String> {
     let mut steps = all(r"(?m)^\[line\.(\w+)\]", &script);
     steps.extend(all(r#"const \w+: &str = "(\w+)";"#, &deciding));
     steps.extend(all(r#"Self::\w+\([._]+\) => "([@\w]+)"\.to_owned"#, &deciding));
-    let shelves = Shelves::built_in().unwrap();
+    let written = WrittenLibrary::built_in().unwrap();
     for kind in all(r#"format!\("(\w+):\{\}""#, &deciding) {
         let ids = match kind.as_str() {
-            "tip" => shelves.tips.iter().map(|tip| tip.id.clone()).collect(),
-            "answer" => shelves.answers.iter().map(|answer| answer.id.clone()).collect(),
+            "tip" => written.tips.iter().map(|tip| tip.id.clone()).collect(),
+            "answer" => written.answers.iter().map(|answer| answer.id.clone()).collect(),
             "exercise" | "finished" => all(r#"\[\[exercise\]\]\nid = "(.+)""#, &script),
             _ => all(r#"\[\[subject\]\]\nid = "(.+)""#, &script),
         };

@@ -38,7 +38,7 @@ async fn a_chat_opens_with_the_bot_notice_and_a_reply_has_every_field() {
 }
 
 #[tokio::test]
-async fn c1_a_message_sent_again_is_stored_and_answered_once() {
+async fn a_message_sent_again_is_stored_and_answered_once() {
     let server = Server::start(&[]);
     let mut first = server.chat(false).await;
     first.say("a", "I snack at night").await;
@@ -58,7 +58,7 @@ async fn c1_a_message_sent_again_is_stored_and_answered_once() {
 }
 
 #[tokio::test]
-async fn c2_c4_a_returning_or_second_socket_sees_the_same_chat() {
+async fn a_returning_or_second_socket_sees_the_same_chat() {
     let server = Server::start(&[]);
     let mut writer = server.chat(false).await;
     let seen = writer.turn("hello").await["seq"].as_u64().unwrap();
@@ -77,7 +77,7 @@ async fn c2_c4_a_returning_or_second_socket_sees_the_same_chat() {
 }
 
 #[tokio::test]
-async fn c3_a_burst_keeps_its_order_live_on_reload_and_in_the_export() {
+async fn a_burst_keeps_its_order_live_on_reload_and_in_the_export() {
     let server = Server::start(&["--no-rate-limit"]);
     let mut client = server.chat(true).await;
     // Enough to need several pages of the log.
@@ -98,7 +98,7 @@ async fn c3_a_burst_keeps_its_order_live_on_reload_and_in_the_export() {
 }
 
 #[tokio::test]
-async fn c6_an_erased_chat_is_in_no_file_and_its_token_is_refused() {
+async fn an_erased_chat_is_in_no_file_and_its_token_is_refused() {
     let server = Server::start(&[]);
     let (mut erased, mut kept) = (server.chat(true).await, server.chat(true).await);
     erased.turn("I want to walk to Zanzibarton but my knees hurt").await;
@@ -120,7 +120,7 @@ async fn c6_an_erased_chat_is_in_no_file_and_its_token_is_refused() {
 }
 
 #[tokio::test]
-async fn c12_markup_and_query_syntax_stay_text() {
+async fn markup_and_query_syntax_stay_text() {
     let server = Server::start(&[]);
     let mut client = server.chat(false).await;
     let text = "I can't stop snacking <img src=x onerror=alert(1)> AND (title:\" \u{0} '); DROP TABLE events;--";

@@ -5,7 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 use serde_json::{Value, json};
 use stagecoach::ledger::{Fact, Mark};
-use stagecoach::research::retrain::Trained;
+use stagecoach::research::models::retrain::Trained;
 use stagecoach::store::{Location, Store, event_format};
 use tempfile::TempDir;
 

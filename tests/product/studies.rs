@@ -59,7 +59,7 @@ async fn a_completed_chat_is_exported_with_labels_arm_and_answers_and_without_pl
 }
 
 #[tokio::test]
-async fn s1_nobody_is_paired_with_a_closed_tab() {
+async fn nobody_is_paired_with_a_closed_tab() {
     let study = Running::start("", &[]);
     let mut gone = study.queue("gone").await;
     gone.socket.close(None).await.unwrap();
@@ -70,7 +70,7 @@ async fn s1_nobody_is_paired_with_a_closed_tab() {
 }
 
 #[tokio::test]
-async fn s2_of_101_workers_100_are_paired_and_one_waits() {
+async fn of_101_workers_100_are_paired_and_one_waits() {
     let study = Running::start("", &[]);
     let names: Vec<String> = (0..101).map(|number| format!("p{number}")).collect();
     let mut workers = join_all(names.iter().map(|name| study.queue(name))).await;
@@ -92,7 +92,7 @@ async fn s2_of_101_workers_100_are_paired_and_one_waits() {
 }
 
 #[tokio::test]
-async fn s3_a_wait_past_the_limit_ends_with_a_code_and_is_paid() {
+async fn a_wait_past_the_limit_ends_with_a_code_and_is_paid() {
     let study = Running::start("longest_wait = '2s'\nwaiting_pay_per_hour = 900", &[]);
     let ended = study.queue("lonely").await.next_of("ended").await;
     assert_eq!((&ended["outcome"], ended["code"].as_str().unwrap().len()), (&json!("unmatched"), 8));
@@ -104,7 +104,7 @@ async fn s3_a_wait_past_the_limit_ends_with_a_code_and_is_paid() {
 }
 
 #[tokio::test]
-async fn s4_a_partner_who_leaves_for_good_is_given_up_on_after_the_grace_time() {
+async fn a_partner_who_leaves_for_good_is_given_up_on_after_the_grace_time() {
     let study = Running::start("grace = '1s'", &[]);
     let [mut seeker, mut helper] = study.pair().await;
     helper.say("1", "Hello there").await;
@@ -119,7 +119,7 @@ async fn s4_a_partner_who_leaves_for_good_is_given_up_on_after_the_grace_time() 
 }
 
 #[tokio::test]
-async fn s5_two_tabs_are_never_paired_with_each_other() {
+async fn two_tabs_are_never_paired_with_each_other() {
     let study = Running::start("repeats = 5", &[]);
     let (mut first, mut second) = (study.arrive("twice").await, study.arrive("twice").await);
     first.send(json!({"type": "consent", "agree": true})).await;
@@ -130,7 +130,7 @@ async fn s5_two_tabs_are_never_paired_with_each_other() {
 }
 
 #[tokio::test]
-async fn s6_the_token_opens_the_seat_and_the_participant_id_does_not() {
+async fn the_token_opens_the_seat_and_the_participant_id_does_not() {
     let study = Running::start("", &[]);
     let [mut seeker, _helper] = study.pair().await;
     seeker.say("1", "Before the reload").await;
@@ -146,7 +146,7 @@ async fn s6_the_token_opens_the_seat_and_the_participant_id_does_not() {
 }
 
 #[tokio::test]
-async fn s7_a_silent_socket_is_not_gone() {
+async fn a_silent_socket_is_not_gone() {
     let study = Running::start("grace = '200ms'", &[]);
     let mut quiet = study.queue("quiet").await;
     tokio::time::sleep(Duration::from_secs(2)).await;
@@ -155,7 +155,7 @@ async fn s7_a_silent_socket_is_not_gone() {
 }
 
 #[tokio::test]
-async fn s8_pairs_clocks_and_messages_survive_a_crash() {
+async fn pairs_clocks_and_messages_survive_a_crash() {
     let mut study = Running::start("", &[]);
     let [mut seeker, helper] = study.pair().await;
     let waiter = study.queue("waiter").await;
@@ -175,7 +175,7 @@ async fn s8_pairs_clocks_and_messages_survive_a_crash() {
 }
 
 #[tokio::test]
-async fn s9_a_link_with_its_placeholder_names_the_cause() {
+async fn a_link_with_its_placeholder_names_the_cause() {
     let study = Running::start("", &[]);
     assert!(study.refusal("{{%PROLIFIC_PID%}}").await["message"].as_str().unwrap().contains("placeholder"));
     assert_eq!(study.refusal("=1+1").await["code"], "bad_participant");

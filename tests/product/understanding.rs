@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use stagecoach::chat::{COACH, Chat, SEEKER};
 use stagecoach::formats::chat_script;
 use stagecoach::live::Context;
-use stagecoach::research::rebuild::Course;
+use stagecoach::research::models::rebuild::Course;
 use stagecoach::scheme::{NEWS, NONE, PLAN, REPLY, REQUEST, SUBJECT};
 
 use crate::support::rehearsal::ENGINE;

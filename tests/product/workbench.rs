@@ -42,7 +42,7 @@ async fn a_coder_sees_only_their_own_labels_and_the_queue_moves_on() {
 }
 
 #[tokio::test]
-async fn r5_agreement_names_its_unit_and_n_or_why_it_is_undefined() {
+async fn agreement_names_its_unit_and_n_or_why_it_is_undefined() {
     let server = Server::start(&[]);
     let owner = Visitor::owner(&server).await;
     let coder = owner.invite("Cy", "coder").await;

@@ -67,7 +67,7 @@ for (const [name, device] of Object.entries({ desktop: DESKTOP, phone: PHONE }))
   }
 }
 
-test("C8: each new message is announced once, and history is not", async (t) => {
+test("each new message is announced once, and history is not", async (t) => {
   const seeker = await site.device(t);
   const wire = await seeker.wiretap();
   await seeker.page.addInitScript(() => {

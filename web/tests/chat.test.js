@@ -32,7 +32,7 @@ test("a story is a card that says it is an illustration", async (t) => {
   assert.match(await seeker.root.getByRole("figure").innerText(), /illustration, not a real person/);
 });
 
-test("C14: a referral shows helplines that can be dialled", async (t) => {
+test("a referral shows helplines that can be dialled", async (t) => {
   const seeker = await (await site.device(t)).begin();
   await seeker.say(PURGING);
   const call = seeker.replies.last().getByRole("link", { name: /^Call / });
@@ -40,7 +40,7 @@ test("C14: a referral shows helplines that can be dialled", async (t) => {
   assert.equal(await seeker.root.getByRole("figure").count(), 0);
 });
 
-test("C12: markup and query syntax are shown as text", async (t) => {
+test("markup and query syntax are shown as text", async (t) => {
   const seeker = await (await site.device(t)).begin();
   const texts = ["<img src=x onerror=alert(1)>", 'AND (title:"'];
   for (const text of texts) await seeker.say(text);
@@ -48,7 +48,7 @@ test("C12: markup and query syntax are shown as text", async (t) => {
   assert.equal(await seeker.root.locator("img").count(), 0);
 });
 
-test("C10: Enter that confirms a composition sends nothing", async (t) => {
+test("Enter that confirms a composition sends nothing", async (t) => {
   const seeker = await (await site.device(t)).begin();
   const input = await seeker.page.context().newCDPSession(seeker.page);
   await seeker.box.focus();

@@ -120,7 +120,7 @@ test("a shared chat is corrected, learnt from, exported and erased, and its mark
   for (const action of [/^Export/, /^Eras/]) await owner.page.getByRole("cell", { name: action }).waitFor();
 });
 
-test("R2: spans after an emoji are right by mouse and by keyboard, overlap, and can be undone", async (t) => {
+test("spans after an emoji are right by mouse and by keyboard, overlap, and can be undone", async (t) => {
   const { owner } = await lab(t);
   await owner.import(VISIT);
   await owner.annotate("cake", "Act");

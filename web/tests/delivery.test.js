@@ -13,7 +13,7 @@ async function tapped(t) {
   return { seeker: await seeker.begin(), wire };
 }
 
-test("C1: a drop between say and ack leaves one message and one reply", async (t) => {
+test("a drop between say and ack leaves one message and one reply", async (t) => {
   const { seeker, wire } = await tapped(t);
   wire.down = ({ type }) => {
     if (type === "ack") wire.cut();
@@ -30,7 +30,7 @@ test("C1: a drop between say and ack leaves one message and one reply", async (t
   assert.deepEqual(await seeker.said(), ["I want to walk more", "After lunch, maybe"]);
 });
 
-test("C1: a message lost on the way is sent again after a reload, with the same id", async (t) => {
+test("a message lost on the way is sent again after a reload, with the same id", async (t) => {
   const { seeker, wire } = await tapped(t);
   wire.up = ({ type }) => type !== "say";
   await seeker.send("I want to walk more");
@@ -44,7 +44,7 @@ test("C1: a message lost on the way is sent again after a reload, with the same 
   assert.equal((await seeker.stored()).length, 1, "only the token stays on the device");
 });
 
-test("C2: what was written while offline arrives in order, without a reload", async (t) => {
+test("what was written while offline arrives in order, without a reload", async (t) => {
   const seeker = await (await site.device(t)).begin();
   const context = seeker.page.context();
   const other = await (await site.device(t, { storageState: await context.storageState() })).visit();
@@ -63,7 +63,7 @@ test("C2: what was written while offline arrives in order, without a reload", as
   await becomes(other.log, await seeker.log());
 });
 
-test("C3: two messages in one millisecond keep their order, also after a reload", async (t) => {
+test("two messages in one millisecond keep their order, also after a reload", async (t) => {
   const seeker = await (await site.device(t)).begin();
   await seeker.box.evaluate((box) => {
     const now = Date.now();
@@ -77,7 +77,7 @@ test("C3: two messages in one millisecond keep their order, also after a reload"
   await becomes(seeker.log, log);
 });
 
-test("C4: five reloads and a second tab show one greeting and the same chat", async (t) => {
+test("five reloads and a second tab show one greeting and the same chat", async (t) => {
   const seeker = await (await site.device(t)).visit();
   const early = await seeker.newTab();
   await seeker.begin();
@@ -91,7 +91,7 @@ test("C4: five reloads and a second tab show one greeting and the same chat", as
   for (const tab of [seeker, early]) await becomes(tab.log, await late.log());
 });
 
-test("C5: with storage blocked the chat works for this visit, even over a reconnection", async (t) => {
+test("with storage blocked the chat works for this visit, even over a reconnection", async (t) => {
   const seeker = await site.device(t);
   const wire = await seeker.wiretap();
   await seeker.page.addInitScript(() => {
@@ -109,7 +109,7 @@ test("C5: with storage blocked the chat works for this visit, even over a reconn
   assert.deepEqual(await seeker.said(), ["one", "two"]);
 });
 
-test("C9: it works under /coach/ behind nginx, and asks for nothing outside that path", async (t) => {
+test("it works under /coach/ behind nginx, and asks for nothing outside that path", async (t) => {
   const seeker = await site.device(t);
   const proxy = await nginx(site.url);
   t.after(proxy.stop);
@@ -124,7 +124,7 @@ test("C9: it works under /coach/ behind nginx, and asks for nothing outside that
   );
 });
 
-test("C9: when the proxy refuses the upgrade, it says that it cannot connect", async (t) => {
+test("when the proxy refuses the upgrade, it says that it cannot connect", async (t) => {
   const seeker = await site.device(t);
   const proxy = await nginx(site.url, { upgrades: false });
   t.after(proxy.stop);

@@ -30,7 +30,7 @@ async function plainHost(t, times) {
 const launchers = (visitor) => visitor.button("Chat with a coach").count();
 const fontSize = (locator) => locator.evaluate((node) => getComputedStyle(node).fontSize);
 
-test("C7: hostile styles and a strict policy change neither the widget nor the page", async (t) => {
+test("hostile styles and a strict policy change neither the widget nor the page", async (t) => {
   const { visitor, requests } = await host(t);
   const page = await visitor.root.locator("main").boundingBox();
   assert.equal(await fontSize(visitor.button("Chat with a coach")), "16px");
@@ -70,7 +70,7 @@ test("the host page can read neither the words nor the token", async (t) => {
   assert.deepEqual(await visitor.stored(), []);
 });
 
-test("C8: the keyboard reaches everything, and focus returns on close", async (t) => {
+test("the keyboard reaches everything, and focus returns on close", async (t) => {
   const { visitor } = await host(t);
   const press = async (...keys) => {
     for (const key of keys) await visitor.page.keyboard.press(key);

@@ -48,7 +48,7 @@ test("the download holds the whole chat, with its story marked", async (t) => {
   assert.ok(text.includes(await seeker.root.locator("blockquote").last().textContent()));
 });
 
-test("C6: deleting clears every tab and the device, and the token is refused", async (t) => {
+test("deleting clears every tab and the device, and the token is refused", async (t) => {
   const seeker = await (await site.device(t)).begin();
   await seeker.say("My secret is marzipan");
   const storageState = await seeker.page.context().storageState();

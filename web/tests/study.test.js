@@ -104,13 +104,13 @@ test("pairing plays a sound and changes the title, and one browser can hold two 
   assert.equal(await first.page.evaluate(() => window.sound), "running");
 });
 
-test("S3: a wait past the limit ends with its own code", async (t) => {
+test("a wait past the limit ends with its own code", async (t) => {
   const worker = await (await (await study(t, { wait: "2s" })).arrive()).join();
   await worker.reaches("Thank you for waiting");
   assert.equal(await worker.code(), CODES.unmatched);
 });
 
-test("S6: reopening the link resumes the seat, and the participant id alone does not", async (t) => {
+test("reopening the link resumes the seat, and the participant id alone does not", async (t) => {
   const { arrive, paired } = await study(t);
   const { seeker, helper } = await paired();
   await seeker.tell(helper, "one");
@@ -132,7 +132,7 @@ test("S6: reopening the link resumes the seat, and the participant id alone does
   assert.deepEqual(await stranger.log(), []);
 });
 
-test("S7: timers that fire once a minute neither drop the socket nor miscount the time", async (t) => {
+test("timers that fire once a minute neither drop the socket nor miscount the time", async (t) => {
   const { arrive } = await study(t);
   const slow = await arrive();
   await slow.page.clock.install();
@@ -155,7 +155,7 @@ test("S7: timers that fire once a minute neither drop the socket nor miscount th
   await slow.reaches(/^You are the/);
 });
 
-test("S9: a link that still holds its placeholder says so, and is not tried again", async (t) => {
+test("a link that still holds its placeholder says so, and is not tried again", async (t) => {
   const worker = await (await study(t)).arrive({}, "{{%PROLIFIC_PID%}}");
   await worker.page.clock.install();
   await (await worker.visit()).reaches("This study cannot start");

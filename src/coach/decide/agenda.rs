@@ -60,7 +60,7 @@ fn help_with_obstacle(draft: &mut Draft<'_>) -> bool {
 }
 
 fn ask_for_stage(draft: &mut Draft<'_>) -> bool {
-    let should_ask = draft.standing() == "unknown" && !draft.situation.memory.has_covered(Say::AskTrying.name());
+    let should_ask = draft.stage_name() == "unknown" && !draft.situation.memory.has_covered(Say::AskTrying.name());
     if should_ask {
         draft.say(Say::AskTrying);
     }
@@ -68,7 +68,7 @@ fn ask_for_stage(draft: &mut Draft<'_>) -> bool {
 }
 
 fn next_on_agenda(draft: &mut Draft<'_>) -> bool {
-    let mut items = draft.script.agenda.get(draft.standing()).into_iter().flatten();
+    let mut items = draft.script.agenda.get(draft.stage_name()).into_iter().flatten();
     items.any(|item| take_up(draft, item))
 }
 

@@ -17,10 +17,10 @@ const MOST_OFFERED: usize = 3;
 
 /// Those for their stage that they have not done, and not been offered if `is_unasked`.
 fn suitable<'a>(draft: &Draft<'a>, is_unasked: bool) -> impl Iterator<Item = &'a Exercise> + use<'a> {
-    let standing = Some(draft.standing()).filter(|&name| name != "unknown").unwrap_or(Stage::Contemplation.label());
+    let stage_name = Some(draft.stage_name()).filter(|&name| name != "unknown").unwrap_or(Stage::Contemplation.label());
     let (memory, sheets) = (draft.situation.memory, &draft.situation.seeker.worksheets);
     draft.script.exercises.iter().filter(move |exercise| {
-        exercise.stages.iter().any(|stage| stage == standing)
+        exercise.stages.iter().any(|stage| stage == stage_name)
             && sheets
                 .iter()
                 .all(|sheet| sheet.exercise != exercise.id || (!is_unasked && sheet.answered < exercise.prompts.len()))
@@ -63,7 +63,7 @@ pub fn take_answer<'a>(draft: &mut Draft<'a>, heard: &Heard<'a>) -> bool {
             let prompt = &exercise.prompts[answered - 1];
             let tapped =
                 note.as_ref().and_then(|note| prompt.choices.iter().find(|choice| choice.choice == note.words));
-            let sure = heard.acts.tellings().find_map(|told| draft.script.subject(Guess::sure(&told.about)?));
+            let sure = heard.acts.disclosures().find_map(|told| draft.script.subject(Guess::sure(&told.about)?));
             let is_blank = note.is_none() && matches!(heard.acts.verdict(), Some(Verdict::No | Verdict::Unsure));
             match (tapped, sure) {
                 (Some(choice), _) => draft.add(Step::Respond(slice::from_ref(&choice.then))),

@@ -22,7 +22,7 @@ pub fn begin_with_them(draft: &mut Draft<'_>, heard: &Heard<'_>) {
 }
 
 fn has_told(heard: &Heard<'_>) -> bool {
-    heard.acts.has(|act| matches!(act, Act::Tells(_) | Act::Feels(_) | Act::Unclear { .. }))
+    heard.acts.has(|act| matches!(act, Act::Discloses(_) | Act::Feels(_) | Act::Unclear { .. }))
 }
 
 /// It follows their thread and its own agenda by turns, so that the chat neither drifts nor interrogates.

@@ -2,7 +2,7 @@
 
 use super::{Heard, agenda, answering, freely, planning, stories};
 use crate::coach::Move;
-use crate::coach::act::{Act, Guess, News, Telling, Tone, Verdict};
+use crate::coach::act::{Act, Disclosure, Guess, News, Tone, Verdict};
 use crate::coach::library::Search;
 use crate::coach::memory::{Offered, Pick};
 use crate::coach::script::{Kind, Line, Next, Say, Subject, say};
@@ -35,7 +35,7 @@ pub enum FollowUp<'a, 'h> {
 }
 
 pub fn listen<'a>(draft: &mut Draft<'a>, heard: &Heard<'a>) -> bool {
-    let is_only_greeting = heard.acts.tellings().next().is_none() && heard.acts.verdict().is_none();
+    let is_only_greeting = heard.acts.disclosures().next().is_none() && heard.acts.verdict().is_none();
     if is_only_greeting && (heard.hearing.is_back || heard.acts.has(|act| matches!(act, Act::Greets))) {
         greet(draft);
         return true;
@@ -186,9 +186,9 @@ pub fn reflect<'a, 'h>(draft: &mut Draft<'a>, heard: &'h Heard<'a>) -> Option<Fo
     }
     // Someone who arrives with good news wants that heard before their next idea.
     let good_news =
-        heard.acts.tellings().find(|told| told.news == News::Progress && draft.situation.memory.turn() <= 1);
+        heard.acts.disclosures().find(|told| told.news == News::Progress && draft.situation.memory.turn() <= 1);
     let (trouble, other) = (heard.acts.trouble(), good_news.or(heard.acts.other_news()));
-    let is_to_their_credit = |told: &&Telling| matches!(told.news, News::Progress | News::Effort);
+    let is_to_their_credit = |told: &&Disclosure| matches!(told.news, News::Progress | News::Effort);
     let continued = draft.subject.filter(|_| heard.elaborates() && heard.acts.verdict().is_none() && is_brief(heard));
     match (trouble, other) {
         (Some(trouble), _) => {
@@ -223,7 +223,11 @@ fn may_check(draft: &Draft<'_>, guesses: &[Guess]) -> bool {
     are_worth_offering(guesses) && !is_known && !has_just_guessed && !draft.is_tender
 }
 
-fn reflect_trouble<'a, 'h>(draft: &mut Draft<'a>, heard: &'h Heard<'a>, told: &'h Telling) -> Option<FollowUp<'a, 'h>> {
+fn reflect_trouble<'a, 'h>(
+    draft: &mut Draft<'a>,
+    heard: &'h Heard<'a>,
+    told: &'h Disclosure,
+) -> Option<FollowUp<'a, 'h>> {
     let sure = Guess::sure(&told.about).and_then(|id| draft.script.subject(id));
     draft.is_tender |= told.news == News::Hardship;
     let general = draft.script.line(&say::of_news(told.news));
@@ -259,7 +263,7 @@ fn reflect_trouble<'a, 'h>(draft: &mut Draft<'a>, heard: &'h Heard<'a>, told: &'
     }
 }
 
-fn reflect_other<'a, 'h>(draft: &mut Draft<'a>, told: &Telling) -> Option<FollowUp<'a, 'h>> {
+fn reflect_other<'a, 'h>(draft: &mut Draft<'a>, told: &Disclosure) -> Option<FollowUp<'a, 'h>> {
     let general = draft.script.line(&say::of_news(told.news));
     let says_more = !matches!(told.news, News::Idea | News::PastSuccess);
     match Guess::sure(&told.about).and_then(|id| draft.script.subject(id)).filter(|_| says_more) {

@@ -173,7 +173,7 @@ impl<'a> Heard<'a> {
         if let Some(Barrier { theme: theme @ None, .. }) = &mut self.hearing.barrier {
             *theme = self.hearing.asked_about.as_ref().and_then(|asked| asked.theme.clone());
         }
-        for told in self.acts.tellings().filter(|told| !told.news.hinders()) {
+        for told in self.acts.disclosures().filter(|told| !told.news.hinders()) {
             self.hearing.motifs.extend(Guess::sure(&told.about).filter(|_| told.news != News::Idea).map(str::to_owned));
             if told.news == News::Goal {
                 self.hearing.goal =

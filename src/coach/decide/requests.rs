@@ -57,7 +57,8 @@ fn acknowledge(draft: &mut Draft<'_>, heard: &Heard<'_>) {
 /// False if the rest of the message still needs a response.
 fn grant<'a>(draft: &mut Draft<'a>, heard: &Heard<'a>) -> bool {
     let Some(asking) = heard.acts.main_request() else { return false };
-    let tells_more = heard.acts.tellings().next().is_some() || heard.acts.parts().is_some() || heard.answer.is_some();
+    let tells_more =
+        heard.acts.disclosures().next().is_some() || heard.acts.parts().is_some() || heard.answer.is_some();
     let has_advised = draft.situation.memory.last_moves.contains(&Move::Suggest);
     match asking.request {
         Request::DropPlan => planning::confirm_drop(draft),

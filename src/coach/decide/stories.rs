@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Heard, listening};
 use crate::coach::act::{Guess, Request};
-use crate::coach::library::{Found, Search, Shelved};
+use crate::coach::library::{FindableStory, Found, Search};
 use crate::coach::memory::{Offer, Pick};
 use crate::coach::script::Say;
 use crate::coach::step::{Draft, Step};
@@ -24,22 +24,25 @@ const MOST_SHOWN_TO_MODEL: usize = 10;
 const MAY_FIT: f32 = 0.4;
 const WORTH_OFFERING: f32 = 0.05;
 
-fn search<'a>(draft: &Draft<'a>, words: &str, about: &[Guess]) -> Vec<Found<'a, Shelved>> {
+fn search<'a>(draft: &Draft<'a>, words: &str, about: &[Guess]) -> Vec<Found<'a, FindableStory>> {
     let seeker = draft.situation.seeker;
     draft.situation.library.stories(Search { words, about }, &|story| {
         !seeker.stories_seen.contains(&story.id) && seeker.own_story.as_ref() != Some(&story.text)
     })
 }
 
-fn search_for<'a>(draft: &Draft<'a>, barrier: &Barrier) -> Vec<Found<'a, Shelved>> {
+fn search_for<'a>(draft: &Draft<'a>, barrier: &Barrier) -> Vec<Found<'a, FindableStory>> {
     search(draft, &barrier.words, &barrier.theme.iter().map(|id| Guess::certain(id)).collect_vec())
 }
 
 /// The situation decides which stories fit. Their stage and their ratings only order those.
-fn ranked<'a>(draft: &Draft<'a>, found: impl Iterator<Item = (&'a Shelved, f32)>) -> impl Iterator<Item = &'a Shelved> {
+fn ranked<'a>(
+    draft: &Draft<'a>,
+    found: impl Iterator<Item = (&'a FindableStory, f32)>,
+) -> impl Iterator<Item = &'a FindableStory> {
     let (seeker, library) = (draft.situation.seeker, draft.situation.library);
-    let score = |&(shelved, likelihood): &(&Shelved, f32)| {
-        let story = &shelved.story;
+    let score = |&(findable, likelihood): &(&FindableStory, f32)| {
+        let story = &findable.story;
         let suits_stage =
             seeker.belief.stage().is_some_and(|own| own == story.stage || own.next() == Some(story.stage));
         let rated = seeker.story_ratings.iter().filter_map(|(id, &helpful)| Some((library.story(id)?, helpful)));
@@ -53,10 +56,10 @@ fn ranked<'a>(draft: &Draft<'a>, found: impl Iterator<Item = (&'a Shelved, f32)>
             + LIKE_A_RATED_ONE * liking
     };
     let scored = found.map(|found| (score(&found), found.0));
-    scored.sorted_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, shelved)| shelved)
+    scored.sorted_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, findable)| findable)
 }
 
-fn best_fitting<'a>(draft: &Draft<'a>, found: &[Found<'a, Shelved>]) -> Option<&'a Shelved> {
+fn best_fitting<'a>(draft: &Draft<'a>, found: &[Found<'a, FindableStory>]) -> Option<&'a FindableStory> {
     ranked(draft, found.iter().filter(|found| found.fits).map(|found| (found.entry, found.likelihood))).next()
 }
 
@@ -69,9 +72,9 @@ pub fn offer(draft: &mut Draft<'_>) -> bool {
     let dislikes: i32 = seeker.story_ratings.values().map(|&helpful| if helpful { -1 } else { 1 }).sum();
     let is_welcome = !is_too_soon && dislikes < DISLIKES_THAT_DECLINE && !draft.is_declined(Offer::Stories);
     let Some(barrier) = seeker.subject.as_ref().filter(|_| is_welcome) else { return false };
-    let Some(shelved) = best_fitting(draft, &search_for(draft, barrier)) else { return false };
-    draft.story = Some(shelved);
-    draft.ask_with(Say::OfferStory, [("Yes, please", Pick::Story { id: shelved.story.id.clone() })]);
+    let Some(findable) = best_fitting(draft, &search_for(draft, barrier)) else { return false };
+    draft.story = Some(findable);
+    draft.ask_with(Say::OfferStory, [("Yes, please", Pick::Story { id: findable.story.id.clone() })]);
     true
 }
 
@@ -103,23 +106,23 @@ pub fn tell_asked<'a>(draft: &mut Draft<'a>, heard: Option<&Heard<'a>>) {
         );
     }
     let fitting = tried.iter().find_map(|found| best_fitting(draft, found));
-    let is_a_seekers = |shelved: &Shelved| shelved.story.origin == Origin::Seeker;
+    let is_a_seekers = |findable: &FindableStory| findable.story.origin == Origin::Seeker;
     // A seeker's story is never sent to a model. A study's random arm finds one story, and that one is told.
     if draft.is_free && tried.iter().any(|found| found.len() > 1) && !fitting.is_some_and(is_a_seekers) {
         let found = tried.iter().flatten().filter(|found| !is_a_seekers(found.entry));
         let near = ranked(draft, found.map(|found| (found.entry, found.likelihood)));
-        draft.near_stories = near.unique_by(|shelved| &shelved.story.id).take(MOST_SHOWN_TO_MODEL).collect();
+        draft.near_stories = near.unique_by(|findable| &findable.story.id).take(MOST_SHOWN_TO_MODEL).collect();
     }
     if !draft.near_stories.is_empty() {
         return draft.say(Say::Reflection);
     }
-    if let Some(shelved) = fitting {
-        return tell(draft, shelved, Say::WhySituation);
+    if let Some(findable) = fitting {
+        return tell(draft, findable, Say::WhySituation);
     }
     let is_unknown = !describes && seeker.subject.is_none() && asking.is_none_or(|asking| asking.is_bare);
     let any = || ranked(draft, search(draft, "", &[]).into_iter().map(|found| (found.entry, 0.0))).next();
-    if let Some(shelved) = is_unknown.then(any).flatten() {
-        return tell(draft, shelved, Say::WhyAny);
+    if let Some(findable) = is_unknown.then(any).flatten() {
+        return tell(draft, findable, Say::WhyAny);
     }
     if let Some(subject) = told.and_then(|told| draft.script.subject(Guess::sure(&told.about)?)) {
         listening::reflect_subject(draft, subject);
@@ -127,7 +130,7 @@ pub fn tell_asked<'a>(draft: &mut Draft<'a>, heard: Option<&Heard<'a>>) {
     offer_nearest(draft, tried.into_iter().flatten());
 }
 
-fn offer_nearest<'a>(draft: &mut Draft<'a>, found: impl Iterator<Item = Found<'a, Shelved>>) {
+fn offer_nearest<'a>(draft: &mut Draft<'a>, found: impl Iterator<Item = Found<'a, FindableStory>>) {
     let near = found.filter(|found| found.likelihood >= WORTH_OFFERING || found.entry.about.is_none());
     let near = near.sorted_by(|a, b| b.likelihood.total_cmp(&a.likelihood)).collect_vec();
     let may_have_one = near.first().is_some_and(|best| best.likelihood >= MAY_FIT);
@@ -151,24 +154,24 @@ pub fn endings<'a>(draft: &Draft<'a>) -> Vec<Draft<'a>> {
     endings[1..]
         .iter_mut()
         .zip(&draft.near_stories)
-        .for_each(|(ending, shelved)| tell(ending, shelved, Say::WhySituation));
+        .for_each(|(ending, findable)| tell(ending, findable, Say::WhySituation));
     endings
 }
 
 pub fn tell_picked(draft: &mut Draft<'_>, id: &str) {
     match draft.situation.library.story(id) {
-        Some(shelved) => tell(draft, shelved, Say::WhySituation),
+        Some(findable) => tell(draft, findable, Say::WhySituation),
         None => offer_nearest(draft, std::iter::empty()),
     }
 }
 
-fn tell<'a>(draft: &mut Draft<'a>, shelved: &'a Shelved, why: Say) {
-    draft.story = Some(shelved);
-    draft.say(match (why, &shelved.about) {
+fn tell<'a>(draft: &mut Draft<'a>, findable: &'a FindableStory, why: Say) {
+    draft.story = Some(findable);
+    draft.say(match (why, &findable.about) {
         (Say::WhyAny, _) => Say::StoryAny,
         (_, Some(_)) => Say::StoryFits,
         (_, None) => Say::StoryNear,
     });
-    draft.add(Step::Story(shelved, why));
+    draft.add(Step::Story(findable, why));
     draft.say(Say::AfterStory);
 }

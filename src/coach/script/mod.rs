@@ -53,7 +53,7 @@ pub struct Script {
     pub story_kinds: BTreeMap<Origin, String>,
     /// Quick replies that are understood whatever was asked.
     pub anytime: Vec<Expected>,
-    pub recital: Recital,
+    pub recital: PlanFormat,
     pub cues: Cues,
     #[serde(skip, default = "Rewording::built_in")]
     pub rewording: Rewording,
@@ -61,7 +61,7 @@ pub struct Script {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Recital {
+pub struct PlanFormat {
     /// The first line of an edit from the panel.
     pub edit: String,
     pub parts: Vec<(Slot, String)>,

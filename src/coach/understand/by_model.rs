@@ -172,7 +172,7 @@ impl Told {
         let words = quoted(&self.words, message.text).unwrap_or_else(|| on_one_line(message.text));
         let sentence = message.sentences.iter().find(|sentence| sentence.text.contains(&words));
         let about = about(self.subject.as_deref(), news::kind_of(self.kind), script);
-        Some(news::telling(self.kind, words, about, sentence.or(message.sentences.first())?, message))
+        Some(news::disclosure(self.kind, words, about, sentence.or(message.sentences.first())?, message))
     }
 }
 

@@ -21,8 +21,8 @@ impl Vocabulary {
             .filter(|word| word.starts_with(char::is_alphabetic))
             .collect();
         // Words of a letter or two, such as "a" and "no", belong to many languages.
-        let telling = || all.iter().filter(|word| word.len() > 2);
-        let (count, known) = (telling().count(), telling().filter(|&&word| self.0.contains(word)).count());
+        let distinctive = || all.iter().filter(|word| word.len() > 2);
+        let (count, known) = (distinctive().count(), distinctive().filter(|&&word| self.0.contains(word)).count());
         let has_no_english_letters = !all.is_empty() && !text.contains(|letter: char| letter.is_ascii_alphabetic());
         has_no_english_letters
             || (count >= 3 && known * 5 < count && !all.iter().any(|word| ["i", "im", "my", "and"].contains(word)))

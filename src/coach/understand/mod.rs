@@ -101,7 +101,7 @@ fn by_classifiers(message: &Message<'_>, may_pick: bool, script: &Script, memory
     }
     acts.0.extend(news::read(message, script));
     acts.0.extend(plan::parts(message, &acts, script));
-    acts.0.extend(ritual(message).filter(|_| acts.tellings().next().is_none()));
+    acts.0.extend(ritual(message).filter(|_| acts.disclosures().next().is_none()));
     acts.0.extend(message.likeliest::<Tone>(TONE).filter(|&(_, odds)| odds >= SURE).map(|(tone, _)| Act::Feels(tone)));
     if acts.0.iter().all(|act| matches!(act, Act::Feels(_))) {
         acts.0.push(Act::Unclear { guesses: news::guesses(message.sentences, script, |_| true) });

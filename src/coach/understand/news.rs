@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::{LIKELY, Message, SURE, may_be_said_back, on_one_line, scores};
-use crate::coach::act::{Act, Guess, News, Telling};
+use crate::coach::act::{Act, Disclosure, Guess, News};
 use crate::coach::script::{Kind, Script};
 use crate::nlu::Labelled;
 use crate::scheme::{ACT, NEWS, NONE, PROCESS, SUBJECT, TOPIC};
@@ -34,10 +34,10 @@ pub fn kind_of(news: News) -> Option<Kind> {
     if news == News::Progress { Some(Kind::Gain) } else { family(news) }
 }
 
-pub fn telling(news: News, words: String, about: Vec<Guess>, sentence: &Labelled, message: &Message<'_>) -> Act {
+pub fn disclosure(news: News, words: String, about: Vec<Guess>, sentence: &Labelled, message: &Message<'_>) -> Act {
     let is_quotable =
         words.split(' ').count() <= MOST_WORDS_QUOTED && !words.contains('?') && may_be_said_back(&words, message);
-    Act::Tells(Telling { news, words, about, topic: sentence.label(TOPIC).to_owned(), is_quotable })
+    Act::Discloses(Disclosure { news, words, about, topic: sentence.label(TOPIC).to_owned(), is_quotable })
 }
 
 fn of(sentence: &Labelled) -> Option<News> {
@@ -53,7 +53,7 @@ fn of(sentence: &Labelled) -> Option<News> {
     }
 }
 
-/// One telling for all that hinders them, and one for each other kind of news.
+/// One disclosure for all that hinders them, and one for each other kind of news.
 pub fn read(message: &Message<'_>, script: &Script) -> Vec<Act> {
     let mut groups: BTreeMap<News, (News, Vec<Labelled>)> = BTreeMap::new();
     for (news, sentence) in message.sentences.iter().filter_map(|sentence| Some((of(sentence)?, sentence))) {
@@ -65,12 +65,12 @@ pub fn read(message: &Message<'_>, script: &Script) -> Vec<Act> {
         *leading = news.min(*leading);
         sentences.push(sentence.clone());
     }
-    let tellings = groups.into_values().map(|(news, sentences)| {
+    let disclosures = groups.into_values().map(|(news, sentences)| {
         let words = on_one_line(&sentences.iter().map(|sentence| &sentence.text).join(" "));
         let about = guesses(&sentences, script, |kind| Some(kind) == kind_of(news));
-        telling(news, words, about, &sentences[0], message)
+        disclosure(news, words, about, &sentences[0], message)
     });
-    tellings.collect()
+    disclosures.collect()
 }
 
 pub fn guesses(sentences: &[Labelled], script: &Script, suits: impl Fn(Kind) -> bool) -> Vec<Guess> {

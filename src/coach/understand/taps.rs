@@ -36,23 +36,23 @@ pub fn shown<'a>(message: &Message<'a>, memory: &'a Memory) -> Vec<(&'a String, 
     offered.chain(expected).filter(|_| message.follows_reply).collect()
 }
 
-/// "The teased one": a few words, of which a telling one belongs to a single story, question or exercise on offer.
+/// "The teased one": a few words, of which a distinctive one belongs to a single story, question or exercise on offer.
 pub fn by_name(message: &Message<'_>, memory: &Memory) -> Option<Act> {
     if !message.follows_reply || memory.offered.len() < 2 || message.word_count() > MOST_WORDS_OF_PLAIN_ANSWER {
         return None;
     }
-    let telling = |text: &str| {
+    let distinctive = |text: &str| {
         let plain = Plain::new(text);
         let long =
             plain.split(|letter: char| !letter.is_alphabetic()).filter(|word| word.len() >= FEWEST_TELLING_LETTERS);
         long.map(str::to_owned).collect::<HashSet<_>>()
     };
-    let typed = telling(message.text);
+    let typed = distinctive(message.text);
     let listed = memory
         .offered
         .iter()
         .filter(|offered| matches!(offered.pick, Pick::Story { .. } | Pick::Answer { .. } | Pick::Exercise { .. }));
-    let named = listed.filter(|offered| !telling(&offered.words).is_disjoint(&typed)).exactly_one().ok()?;
+    let named = listed.filter(|offered| !distinctive(&offered.words).is_disjoint(&typed)).exactly_one().ok()?;
     Some(Act::Picks(named.clone()))
 }
 

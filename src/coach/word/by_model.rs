@@ -10,7 +10,7 @@ use super::blanks::fill;
 use super::{Worded, assemble, choose_wordings, join};
 use crate::coach::memory::{Decision, excerpt};
 use crate::coach::step::{Draft, Step};
-use crate::coach::{Move, Reply, Shelved};
+use crate::coach::{FindableStory, Move, Reply};
 use crate::prompt::{Prompt, list, object, or_null, text};
 use crate::safety::{Objection, object_by_rule, questions};
 use crate::views::present;
@@ -18,7 +18,7 @@ use crate::views::present;
 const MOST_REMINDERS: usize = 4;
 
 /// A reply that lacks only the model's words.
-pub struct Commission {
+pub struct Unworded {
     pub prompt: Prompt,
     facts: Vec<Fact>,
     /// The first tells none of the near stories, and each of the others tells one.
@@ -64,7 +64,7 @@ impl Frame {
     }
 }
 
-impl Commission {
+impl Unworded {
     /// `None` for a referral, or if every step must be said as written. The drafts differ only in their story.
     pub(in crate::coach) fn of(drafts: &[Draft<'_>], message: &str) -> Option<Self> {
         let draft = drafts.first()?;
@@ -73,10 +73,11 @@ impl Commission {
         }
         let frames = Some(drafts.iter().map(Frame::of).collect_vec()).filter(|frames| !frames[0].steps.is_empty())?;
         let facts = draft.facts.iter().filter_map(|&step| fact(step)).unique_by(|fact| fact.id.clone()).collect_vec();
-        let stories = draft.near_stories.iter().zip(1..).map(|(Shelved { story, about, situation, .. }, number)| {
-            let told = situation.clone().unwrap_or_else(|| excerpt(&story.text));
-            present(json!({"number": number, "about": about, "situation": told, "stage": story.stage}))
-        });
+        let stories =
+            draft.near_stories.iter().zip(1..).map(|(FindableStory { story, about, situation, .. }, number)| {
+                let told = situation.clone().unwrap_or_else(|| excerpt(&story.text));
+                present(json!({"number": number, "about": about, "situation": told, "stage": story.stage}))
+            });
         let data = present(json!({
             "conversation": draft.situation.memory.exchanges,
             "known": known(draft),

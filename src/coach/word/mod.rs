@@ -6,7 +6,7 @@ mod by_model;
 use std::slice;
 
 use blanks::fill;
-pub use by_model::{Commission, Wording};
+pub use by_model::{Unworded, Wording};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
@@ -104,9 +104,9 @@ fn assemble(draft: &Draft<'_>, chosen: &[Worded<'_>]) -> (Reply, Decision) {
         moves,
         state: (&draft.situation.seeker.belief).into(),
         story: draft.steps.iter().find_map(|step| {
-            let Step::Story(shelved, why) = step else { return None };
+            let Step::Story(findable, why) = step else { return None };
             let why = draft.script.line(why.name()).say.iter().find_map(|why| fill(why, draft));
-            Some(ShownStory::new(&shelved.story, why))
+            Some(ShownStory::new(&findable.story, why))
         }),
         plan: plan(draft),
         after_story: Some(join(&after)).filter(|text| !text.is_empty()),
@@ -171,6 +171,6 @@ fn choices(draft: &Draft<'_>) -> Vec<String> {
     }
     let may_plan = seeker.planning.current().is_none() && seeker.belief.stage() != Some(Stage::Precontemplation);
     let is_open = |offer| !draft.is_declined(offer) && (offer != Offer::Plans || may_plan);
-    let standing = draft.script.anytime.iter().filter(|answer| answer.stands_for.is_some_and(is_open));
-    standing.filter_map(|answer| answer.choice.clone()).collect()
+    let open_offers = draft.script.anytime.iter().filter(|answer| answer.stands_for.is_some_and(is_open));
+    open_offers.filter_map(|answer| answer.choice.clone()).collect()
 }

@@ -3,10 +3,10 @@
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use crate::text::{Ruler, Span};
+use crate::text::{Span, SpanIndex};
 
 pub struct Offsets<'a> {
-    ruler: Ruler<'a>,
+    span_index: SpanIndex<'a>,
     /// For each code point, in UTF-16.
     units_before: Vec<usize>,
     /// The same, without carriage returns, which a browser drops.
@@ -19,7 +19,7 @@ impl<'a> Offsets<'a> {
             text.chars().scan(0, |units, letter| Some(std::mem::replace(units, *units + width(letter)))).collect()
         };
         let shown_before = before(|letter| if letter == '\r' { 0 } else { letter.len_utf16() });
-        Self { ruler: Ruler::new(text), units_before: before(char::len_utf16), shown_before }
+        Self { span_index: SpanIndex::new(text), units_before: before(char::len_utf16), shown_before }
     }
 
     pub fn whole(&self) -> Span {
@@ -36,7 +36,7 @@ impl<'a> Offsets<'a> {
         let spaced = |words: &str| words.replace("\\n", " ").split_whitespace().join(" ");
         let mut readings = [given, self.of_units(given), counted_by(&self.shown_before, given)].into_iter();
         readings
-            .find(|&span| spaced(self.ruler.of(span)) == spaced(quoted))
+            .find(|&span| spaced(self.span_index.of(span)) == spaced(quoted))
             .with_context(|| format!("the span {}..{} does not hold the words that it quotes", given.start, given.end))
     }
 }

@@ -10,7 +10,7 @@ use super::TEXT_TAG;
 use crate::annotation::Annotation;
 use crate::chat::Chat;
 use crate::formats::ChatWriter;
-use crate::text::Ruler;
+use crate::text::SpanIndex;
 
 pub struct TaskWriter<W> {
     out: W,
@@ -27,14 +27,14 @@ impl<W: Write> TaskWriter<W> {
 impl<W: Write> ChatWriter for TaskWriter<W> {
     fn write(&mut self, chat: &Chat) -> Result<()> {
         for (at, message) in chat.messages.iter().enumerate() {
-            let ruler = Ruler::new(&message.text);
+            let span_index = SpanIndex::new(&message.text);
             let region = |(number, found): (usize, &Annotation)| {
                 json!({
                     "id": format!("s{number}"),
                     "from_name": found.layer,
                     "to_name": TEXT_TAG,
                     "type": "labels",
-                    "value": {"start": found.start, "end": found.end, "text": ruler.of(found.span()), "labels": [found.label]},
+                    "value": {"start": found.start, "end": found.end, "text": span_index.of(found.span()), "labels": [found.label]},
                     "score": found.confidence.map(|confidence| (f64::from(confidence) * 1e6).round() / 1e6),
                     "meta": {"by": found.annotator(), "order": number},
                 })

@@ -1,14 +1,14 @@
-//! Running studies. Each has one clerk, which owns its lobby, and a socket holds a worker's badge.
+//! Running studies. One task owns each study's lobby, and a socket holds a handle for its worker.
 
-mod clerk;
-mod standing;
+mod lobby_task;
+mod status;
 
 use std::sync::Arc;
 
-use clerk::{Clerk, Errand, Papers};
 use futures_util::future::OptionFuture;
+use lobby_task::{Attachment, LobbyRequest, LobbyTask};
 use sha2::{Digest, Sha256};
-pub use standing::{Placement, Standing, Step};
+pub use status::{Placement, Step, WorkerStatus};
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::{Live, LiveError};
@@ -17,30 +17,30 @@ use crate::pairing::{Command, LaterVisit};
 use crate::store::{PlatformIds, StoreError, random_token};
 use crate::study::{Answers, Outcome, Study};
 
-/// Past this many errands in the queue, sockets wait their turn.
-const MOST_ERRANDS: usize = 1024;
+/// Past this many requests in the queue, sockets wait their turn.
+const MOST_REQUESTS: usize = 1024;
 
-pub struct Desk {
+pub struct RunningStudy {
     pub study: Study,
     secret: String,
-    errands: mpsc::Sender<Errand>,
+    requests: mpsc::Sender<LobbyRequest>,
 }
 
 /// While one is held, its worker counts as present.
-pub struct Badge {
-    pub desk: Arc<Desk>,
-    pub standing: watch::Receiver<Standing>,
+pub struct WorkerHandle {
+    pub running: Arc<RunningStudy>,
+    pub status: watch::Receiver<WorkerStatus>,
     pub participant: String,
     pub worker: String,
     pub person: String,
 }
 
-impl Desk {
+impl RunningStudy {
     pub async fn open(live: &Arc<Live>, study: Study) -> Result<Arc<Self>, LiveError> {
-        let (errands, queue) = mpsc::channel(MOST_ERRANDS);
-        let desk = Arc::new(Self { secret: live.store.register_study(&study.id).await?, study, errands });
-        tokio::spawn(Clerk::new(Arc::clone(live), Arc::clone(&desk)).work(queue));
-        Ok(desk)
+        let (requests, queue) = mpsc::channel(MOST_REQUESTS);
+        let running = Arc::new(Self { secret: live.store.register_study(&study.id).await?, study, requests });
+        tokio::spawn(LobbyTask::new(Arc::clone(live), Arc::clone(&running)).work(queue));
+        Ok(running)
     }
 
     pub fn code(&self, outcome: Outcome, visit: Option<&str>) -> String {
@@ -61,8 +61,13 @@ impl Desk {
         }
     }
 
-    fn badge(self: &Arc<Self>, worker: String, participant: String, standing: watch::Receiver<Standing>) -> Badge {
-        Badge { desk: Arc::clone(self), standing, person: self.person(&participant), participant, worker }
+    fn handle(
+        self: &Arc<Self>,
+        worker: String,
+        participant: String,
+        status: watch::Receiver<WorkerStatus>,
+    ) -> WorkerHandle {
+        WorkerHandle { running: Arc::clone(self), status, person: self.person(&participant), participant, worker }
     }
 
     pub fn person(&self, participant: &str) -> String {
@@ -75,55 +80,59 @@ impl Desk {
         ids: PlatformIds,
         locale: Option<String>,
         later: Option<LaterVisit>,
-    ) -> Result<(Badge, String), LiveError> {
+    ) -> Result<(WorkerHandle, String), LiveError> {
         let (worker, token) = (format!("w{}", hex::encode(rand::random::<[u8; 8]>())), random_token());
         let person = self.person(&ids.participant);
         let participant = ids.participant.clone();
-        let standing = self
-            .send(&worker, Some(Command::Arrive { person, locale, later }), Papers::Ids { token: token.clone(), ids })
+        let status = self
+            .send(
+                &worker,
+                Some(Command::Arrive { person, locale, later }),
+                Attachment::Ids { token: token.clone(), ids },
+            )
             .await?;
-        Ok((self.badge(worker, participant, standing), token))
+        Ok((self.handle(worker, participant, status), token))
     }
 
-    pub async fn resume(self: &Arc<Self>, live: &Live, token: &str) -> Result<Badge, LiveError> {
+    pub async fn resume(self: &Arc<Self>, live: &Live, token: &str) -> Result<WorkerHandle, LiveError> {
         let (worker, participant) = live.store.worker_of(&self.study.id, token).await?;
         // Once their ids have been forgotten, more work could not be paid.
-        let standing = self.send(&worker, (!participant.is_empty()).then_some(Command::Return), Papers::None).await?;
-        Ok(self.badge(worker, participant, standing))
+        let status = self.send(&worker, (!participant.is_empty()).then_some(Command::Return), Attachment::None).await?;
+        Ok(self.handle(worker, participant, status))
     }
 
     async fn send(
         &self,
         worker: &str,
         command: Option<Command>,
-        papers: Papers,
-    ) -> Result<watch::Receiver<Standing>, LiveError> {
+        attachment: Attachment,
+    ) -> Result<watch::Receiver<WorkerStatus>, LiveError> {
         let (answer, answered) = oneshot::channel();
-        let errand = Errand { worker: worker.to_owned(), command, papers, answer };
-        self.errands.send(errand).await.map_err(|_| LiveError::Busy)?;
+        let request = LobbyRequest { worker: worker.to_owned(), command, attachment, answer };
+        self.requests.send(request).await.map_err(|_| LiveError::Busy)?;
         answered.await.map_err(|_| LiveError::Busy)?
     }
 }
 
-impl Badge {
+impl WorkerHandle {
     pub async fn consent(&self, agree: bool, llm_provider: Option<String>, answers: Answers) -> Result<(), LiveError> {
         self.command(Command::Consent { agree, llm_provider }, survey(SurveyPart::Before, answers, agree)).await
     }
 
     pub async fn keep_awake(&self) -> Result<(), LiveError> {
-        self.command(Command::Type, Papers::None).await
+        self.command(Command::Type, Attachment::None).await
     }
 
     pub async fn complete(&self) -> Result<(), LiveError> {
-        self.command(Command::Complete, Papers::None).await
+        self.command(Command::Complete, Attachment::None).await
     }
 
     pub async fn finish(&self) -> Result<(), LiveError> {
-        self.command(Command::Finish, Papers::None).await
+        self.command(Command::Finish, Attachment::None).await
     }
 
     pub async fn report(&self, reason: Option<String>) -> Result<(), LiveError> {
-        self.command(Command::Report, Papers::Report(reason)).await
+        self.command(Command::Report, Attachment::Report(reason)).await
     }
 
     pub async fn survey(&self, answers: Answers) -> Result<(), LiveError> {
@@ -132,18 +141,22 @@ impl Badge {
 
     /// Erases the whole chat, since each side's words answer the other's, and this worker's survey answers.
     pub async fn withdraw(&self, live: &Arc<Live>) -> Result<(), LiveError> {
-        self.command(Command::Withdraw, Papers::None).await?;
+        self.command(Command::Withdraw, Attachment::None).await?;
         live.finish_erasing().await;
         Ok(())
     }
 
-    async fn command(&self, command: Command, papers: Papers) -> Result<(), LiveError> {
-        self.desk.send(&self.worker, Some(command), papers).await.map(drop)
+    async fn command(&self, command: Command, attachment: Attachment) -> Result<(), LiveError> {
+        self.running.send(&self.worker, Some(command), attachment).await.map(drop)
     }
 }
 
-fn survey(part: SurveyPart, answers: Answers, may_keep: bool) -> Papers {
-    if may_keep && !answers.is_empty() { Papers::Survey(Event::Surveyed { part, answers }) } else { Papers::None }
+fn survey(part: SurveyPart, answers: Answers, may_keep: bool) -> Attachment {
+    if may_keep && !answers.is_empty() {
+        Attachment::Survey(Event::Surveyed { part, answers })
+    } else {
+        Attachment::None
+    }
 }
 
 /// The study file's code for this outcome, or else one that cannot be guessed and never changes.

@@ -26,7 +26,7 @@ pub struct Feedback {
     pub theirs: Vec<Side>,
     pub rest: Vec<Side>,
     /// For each side, the share of the other chats whose ratio is below their mean. A tie counts half.
-    pub standing: Vec<Option<f64>>,
+    pub share_below: Vec<Option<f64>>,
     pub comparisons: Vec<Compared>,
 }
 
@@ -116,12 +116,12 @@ impl Feedback {
         }
 
         let [theirs, rest] = parted(info).map(|some| Side::both(&some, &sides.names, options.by.as_deref()));
-        let standing = theirs.iter().zip(&rest).map(|(theirs, rest)| {
+        let share_below = theirs.iter().zip(&rest).map(|(theirs, rest)| {
             let own = theirs.mean?;
             mean(rest.sorted_ratios.iter().map(|&other| if other == own { 0.5 } else { f64::from(other < own) }))
         });
         let chats = are_theirs.iter().filter(|is| **is).count();
-        Ok(Self { name: name.to_owned(), chats, standing: standing.collect(), theirs, rest, comparisons })
+        Ok(Self { name: name.to_owned(), chats, share_below: share_below.collect(), theirs, rest, comparisons })
     }
 }
 

@@ -36,7 +36,7 @@ pub use stages::Crosstab;
 pub use unusual::Unusual;
 pub use words::Contrast;
 
-use super::Preparer;
+use super::models::Preparer;
 use crate::formats::outcome_table::OutcomeTable;
 use crate::formats::ratio_file::RatioDefinition;
 use crate::nlu::Labeller;

@@ -25,11 +25,11 @@ pub struct Contrast {
     pub side: Option<String>,
     pub groups: [String; 2],
     /// For each group, most telling first.
-    pub words: [Vec<TellingWord>; 2],
+    pub words: [Vec<DistinctiveWord>; 2],
 }
 
 #[derive(Serialize)]
-pub struct TellingWord {
+pub struct DistinctiveWord {
     /// A word, or two in a row.
     pub words: String,
     pub counts: [usize; 2],
@@ -137,14 +137,14 @@ fn terms(text: &str) -> Vec<String> {
     terms
 }
 
-fn most_telling(usage: &[(String, Usage)], first: usize) -> [Vec<TellingWord>; 2] {
+fn most_telling(usage: &[(String, Usage)], first: usize) -> [Vec<DistinctiveWord>; 2] {
     let split = |usage: &Usage| [usage.by_value[first], usage.by_value.iter().sum::<usize>() - usage.by_value[first]];
     let counts = usage.iter().map(|(_, usage)| split(usage)).collect_vec();
     let scores = log_odds_z(&counts);
     [1.0, -1.0].map(|sign| {
         let leaning = (0..usage.len()).filter(|&at| sign * scores[at] > 0.0);
         let leaning = leaning.sorted_by(|&a, &b| scores[b].abs().total_cmp(&scores[a].abs())).take(LISTED);
-        leaning.map(|at| TellingWord { words: usage[at].0.clone(), counts: counts[at], z: scores[at] }).collect()
+        leaning.map(|at| DistinctiveWord { words: usage[at].0.clone(), counts: counts[at], z: scores[at] }).collect()
     })
 }
 

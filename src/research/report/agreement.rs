@@ -1,7 +1,7 @@
 //! Agreement among coders, as text.
 
 use super::table::{Table, figure};
-use crate::research::agreement::{Agreement, Pair};
+use crate::research::annotate::agreement::{Agreement, Pair};
 
 pub fn agreement_text(Agreement { alpha, coders }: &Agreement<'_>) -> String {
     let pairs = coders.pairs.iter().filter(|pair| pair.kappa.basis.n > 0).map(|Pair { a, b, kappa, .. }| {

@@ -1,8 +1,8 @@
 //! An evaluation's tables.
 
 use super::table::{Table, figure, with_interval};
-use crate::research::evaluate::{Evaluation, LayerEvaluation};
-use crate::research::scoring::Headline;
+use crate::research::models::evaluate::{Evaluation, LayerEvaluation};
+use crate::research::models::scoring::Headline;
 
 pub fn text(evaluation: &Evaluation) -> String {
     let details = evaluation.layers.iter().flat_map(|(name, layer)| {

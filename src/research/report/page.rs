@@ -3,7 +3,7 @@
 use super::evaluation::{by_label, confusion, further_tables, summary};
 use super::html::{document, paragraph, section, shaded_table, table};
 use super::plot::{Plot, Series};
-use crate::research::evaluate::{Evaluation, LayerEvaluation};
+use crate::research::models::evaluate::{Evaluation, LayerEvaluation};
 
 const READING_NOTE: &str = "Majority is the accuracy of always giving the commonest label. Intervals come from resampling chats. \
     Live figures see nothing that follows a sentence. ECE is the mean gap between confidence and accuracy. \

@@ -16,9 +16,10 @@ use super::upload::Upload;
 use super::{App, Fault, Me, check_length, heavy};
 use crate::formats::{Input, gather, outcome_table, ratio_file};
 use crate::research::analysis::{Options, Request, Source, analyse};
-use crate::research::filter::Filter;
+use crate::research::chats::filter::Filter;
+use crate::research::chats::{Screener, index};
+use crate::research::models::{Corpus, Preparer};
 use crate::research::report::Report;
-use crate::research::{Corpus, Preparer, Screener, index};
 
 /// More would hold a serving machine's cores and memory for too long.
 const MOST_CHATS: usize = 5000;
@@ -38,7 +39,7 @@ pub async fn run(
         let (store, reader) = (server.live.store(), server.live.reader());
         let options: Options = serde_json::from_value(fields.into())?;
         let source = if transcripts.is_empty() {
-            let chats = index::matching(store, &filter.needles()?).await?;
+            let chats = index::matching(store, &filter.query()?).await?;
             ensure!(
                 chats.len() <= MOST_CHATS,
                 "over {MOST_CHATS} chats match; narrow the filters, or run `stagecoach analyse`"

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::reading::OneChat;
 use super::{Answer, App, Me, heavy};
-use crate::research::annotate::{self, Marking, Queue};
-use crate::research::disputes::{Wanted, disputes};
-use crate::research::{agreement as agreeing, index};
+use crate::research::annotate::disputes::{Wanted, disputes};
+use crate::research::annotate::{self, Marking, Queue, agreement as agreeing};
+use crate::research::chats::index;
 use crate::scheme::{self, Layer};
 use crate::text::Span;
 
@@ -19,7 +19,7 @@ pub struct OneLayer {
 }
 
 #[derive(Deserialize)]
-pub struct Blindness {
+pub struct BlindOption {
     #[serde(default)]
     blind: bool,
 }
@@ -68,7 +68,7 @@ pub async fn queue(
     State(server): App,
     Extension(me): Me,
     Query(work): Query<Work>,
-    Query(asked): Query<Blindness>,
+    Query(asked): Query<BlindOption>,
 ) -> Answer<Vec<Value>> {
     Ok(Json(annotate::queue(server.live.store(), &work.layer, work.kind, &me.name, me.blind || asked.blind).await?))
 }
@@ -77,7 +77,7 @@ pub async fn sheet(
     State(server): App,
     Extension(me): Me,
     Query(OneChat { chat }): Query<OneChat>,
-    Query(asked): Query<Blindness>,
+    Query(asked): Query<BlindOption>,
 ) -> Answer {
     Ok(Json(annotate::sheet(&index::one(server.live.store(), &chat).await?, &me.name, me.blind || asked.blind)))
 }

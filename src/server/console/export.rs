@@ -13,9 +13,9 @@ use zip::write::SimpleFileOptions;
 
 use super::{App, Fault, Me, heavy};
 use crate::formats::convokit::Drafts;
-use crate::research::Screener;
+use crate::research::chats::Screener;
+use crate::research::chats::filter::Filter;
 use crate::research::export::{self, Destination, Format};
-use crate::research::filter::Filter;
 
 /// The whole file is made first, so that a failure is an error and not a download that stops short.
 pub async fn chats(

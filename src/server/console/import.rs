@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::upload::Upload;
 use super::{Answer, App, Me, heavy};
 use crate::formats::{Input, Layout};
-use crate::research::Screener;
+use crate::research::chats::Screener;
+use crate::research::import::preview::{Preview, in_console_words};
 use crate::research::import::{Batch, Tally};
-use crate::research::import_preview::{Preview, in_console_words};
 
 const MOST_FILES: usize = 1000;
 

@@ -100,7 +100,7 @@ async fn heavy<T: Send + 'static>(
     server: Arc<Server>,
     work: impl AsyncFnOnce(&Server) -> anyhow::Result<T> + Send + 'static,
 ) -> Result<T, Fault> {
-    let (turn, runtime) = (Arc::clone(&server.workbench).lock_owned().await, tokio::runtime::Handle::current());
+    let (turn, runtime) = (Arc::clone(&server.long_job).lock_owned().await, tokio::runtime::Handle::current());
     let done = tokio::task::spawn_blocking(move || (runtime.block_on(work(&server)), turn).0).await;
     Ok(done.map_err(|_| Fault::internal())??)
 }

@@ -10,11 +10,13 @@ use serde_json::{Value, json};
 
 use super::annotating::OneLayer;
 use super::{Answer, App, Me, check_length, heavy};
-use crate::research::filter::{Filter, tag};
-use crate::research::relabel::{Relabelling, relabel};
-use crate::research::retrain::{Retraining, Trained};
-use crate::research::{Preparer, agreement, annotate, index};
-use crate::store::Needles;
+use crate::research::annotate::{self, agreement};
+use crate::research::chats::filter::{Filter, tag};
+use crate::research::chats::index;
+use crate::research::models::Preparer;
+use crate::research::models::relabel::{Relabelling, relabel};
+use crate::research::models::retrain::{Retraining, Trained};
+use crate::store::SummaryQuery;
 
 fn listed(trained: &Trained) -> Value {
     json!(Trained { trained_on: Default::default(), ..trained.clone() })
@@ -26,7 +28,8 @@ pub async fn list(State(server): App) -> Answer<Vec<Value>> {
     index::refresh(store, index::PATIENCE).await?;
     let (trained, serving, mut layers) = (store.models::<Trained>().await?, reader.serving(), Vec::new());
     for layer in annotate::layers(store).await?.into_iter().map(|layer| layer.name) {
-        let coded = store.find(&Needles { tags: vec![tag("coded", &layer)], ..Needles::default() }, "", 0, 1).await?;
+        let coded =
+            store.find(&SummaryQuery { tags: vec![tag("coded", &layer)], ..SummaryQuery::default() }, "", 0, 1).await?;
         let own = trained.iter().filter(|model| model.layer == layer).sorted_by_key(|model| model.at).rev().map(listed);
         layers.push(json!({
             "layer": layer,
@@ -84,7 +87,7 @@ pub async fn label(State(server): App, Query(filter): Query<Filter>) -> Answer {
         server.live.restock().await?;
         let serving = reader.serving();
         let preparer = Preparer::sharing(reader.encoders(serving.needs()));
-        for id in index::matching(store, &Filter { source: Some("import".to_owned()), ..filter }.needles()?).await? {
+        for id in index::matching(store, &Filter { source: Some("import".to_owned()), ..filter }.query()?).await? {
             let Some(record) = index::load(store, std::slice::from_ref(&id)).await?.pop() else { continue };
             check_length(&record.chat)?;
             let Relabelling { events, keeps_others } = relabel(record.chat, &serving, &preparer);

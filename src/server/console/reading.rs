@@ -9,11 +9,12 @@ use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
 use super::{Answer, App, Me, heavy};
-use crate::research::filter::Filter;
-use crate::research::records::Record;
-use crate::research::set_aside::{self, SetAside};
-use crate::research::transcript::transcript;
-use crate::research::{Screener, browse, index, stories};
+use crate::research::chats::filter::Filter;
+use crate::research::chats::record::Record;
+use crate::research::chats::set_aside::{self, SetAside};
+use crate::research::chats::transcript::transcript;
+use crate::research::chats::{Screener, browse, index};
+use crate::research::stories;
 use crate::store::{AuditEntry, ReferralCount, StoreError};
 use crate::study::{Outcome, TRIAL_ENDING};
 
@@ -65,19 +66,19 @@ pub async fn confirm_adult(State(server): App, Extension(me): Me, Json(OneChat {
 pub async fn studies(State(server): App) -> Answer<Vec<Value>> {
     let mut studies = Vec::new();
     for id in server.live.store().studies().await? {
-        let (mut study, desk) = (browse::study(server.live.store(), &id).await?, server.studies.get(&id));
-        study["running"] = desk.is_some().into();
-        study["title"] = json!(desk.and_then(|desk| desk.study.title.as_deref()).unwrap_or(&id));
-        study["quota"] = json!(desk.and_then(|desk| desk.study.quota));
-        study["codes"] = json!(desk.map(|desk| {
-            Outcome::iter().map(|outcome| (outcome, desk.code(outcome, None))).collect::<BTreeMap<_, _>>()
+        let (mut study, running) = (browse::study(server.live.store(), &id).await?, server.studies.get(&id));
+        study["running"] = running.is_some().into();
+        study["title"] = json!(running.and_then(|running| running.study.title.as_deref()).unwrap_or(&id));
+        study["quota"] = json!(running.and_then(|running| running.study.quota));
+        study["codes"] = json!(running.map(|running| {
+            Outcome::iter().map(|outcome| (outcome, running.code(outcome, None))).collect::<BTreeMap<_, _>>()
         }));
         let trial = server.studies.values().find(|trial| *trial.study.id == format!("{id}{TRIAL_ENDING}"));
         study["trial"] = json!(trial.map(|trial| trial.name()));
-        study["unfilled_blank"] = json!(desk.and_then(|desk| desk.study.unfilled_blank()));
-        study["visit_codes"] = json!(desk.map(|desk| {
-            let visits = desk.study.visits.names().into_iter();
-            visits.map(|visit| (visit, desk.code(Outcome::Completed, Some(visit)))).collect::<BTreeMap<_, _>>()
+        study["unfilled_blank"] = json!(running.and_then(|running| running.study.unfilled_blank()));
+        study["visit_codes"] = json!(running.map(|running| {
+            let visits = running.study.visits.names().into_iter();
+            visits.map(|visit| (visit, running.code(Outcome::Completed, Some(visit)))).collect::<BTreeMap<_, _>>()
         }));
         study["labelling"] = json!(server.labelling.get(&id).map(|labelling| labelling.progress()));
         studies.push(study);

@@ -8,7 +8,7 @@ use crate::research::report::sheet::{Sheet, Sheets, text};
 use crate::research::report::table::figure;
 
 pub fn feedback(given: &Feedback, by: Option<&str>, sheets: &mut Sheets) -> String {
-    let Feedback { name, chats, theirs, rest, standing, comparisons } = given;
+    let Feedback { name, chats, theirs, rest, share_below, comparisons } = given;
     let rows = comparisons.iter().map(|found| {
         let figures = cells(Some(&found.theirs)).into_iter().chain(cells(found.rest.as_ref()));
         [&found.side, &found.measure, &found.theirs.name].map(text).into_iter().chain(figures).collect()
@@ -26,11 +26,13 @@ pub fn feedback(given: &Feedback, by: Option<&str>, sheets: &mut Sheets) -> Stri
         figures.push(sheets.show(Sheet::new("feedback examples", &format!("In {name}'s own words"), header, examples)));
     }
 
-    for ((own, others), standing) in theirs.iter().zip(rest).zip(standing).filter(|((own, _), _)| own.mean.is_some()) {
+    for ((own, others), share_below) in
+        theirs.iter().zip(rest).zip(share_below).filter(|((own, _), _)| own.mean.is_some())
+    {
         let (side, mean) = (&own.side, figure(own.mean));
         let (stem, title) = (format!("feedback information {side}"), format!("The {side}'s information-giving"));
         figures.push(subheading(&title));
-        figures.extend(standing.map(|share| {
+        figures.extend(share_below.map(|share| {
             let above = 100.0 * share;
             paragraph(&format!(
                 "In these chats the {side}'s ratio averages {mean}, which is above {above:.0}% of the other chats."

@@ -11,7 +11,7 @@ const ROLES = [
 ];
 
 /** @param {Member} member */
-const standing = ({ revoked, joined }) =>
+const status = ({ revoked, joined }) =>
   revoked ? badge("Revoked", "bad") : joined ? badge("Joined", "good") : badge("Invited", "warm");
 
 /** @type {Page} */
@@ -63,7 +63,7 @@ export async function teamPage() {
     const rows = members.map((member) => [
       el("b", "", member.name),
       row(titled(member.role), member.blind ? badge("Always blind") : ""),
-      standing(member),
+      status(member),
       access(member),
     ]);
     return [el("div", "card flush", table(["Name", "Role", "Status", "Access"], rows, "members stacked"))];

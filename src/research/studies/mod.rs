@@ -1,0 +1,5 @@
+//! Overseeing a study: the crowd's labels, workers' reports of each other, and payments.
+
+pub mod crowd;
+pub mod payments;
+pub(super) mod reports;
