@@ -16,6 +16,7 @@ pub static METRICS: LazyLock<Metrics> = LazyLock::new(|| Metrics {
     refusals: Family::default(),
     reply_seconds: Histogram::new(exponential_buckets(0.005, 2.0, 12)),
     encoder_seconds: Counter::default(),
+    encoder_tokens: Family::default(),
     sockets: Gauge::default(),
     replies_owed: Gauge::default(),
     llm_calls: Family::default(),
@@ -30,7 +31,8 @@ pub struct Metrics {
     pub messages: Counter,
     pub refusals: Family<[(&'static str, &'static str); 1], Counter>,
     pub reply_seconds: Histogram,
-    pub encoder_seconds: Counter<f64, AtomicU64>,
+    encoder_seconds: Counter<f64, AtomicU64>,
+    encoder_tokens: Family<[(&'static str, &'static str); 1], Counter>,
     pub sockets: Gauge,
     pub replies_owed: Gauge,
     llm_calls: Family<[(&'static str, &'static str); 2], Counter>,
@@ -41,6 +43,11 @@ pub struct Metrics {
 }
 
 impl Metrics {
+    pub fn count_encoding(&self, encoder: &'static str, tokens: usize, time: Duration) {
+        self.encoder_tokens.get_or_create(&[("encoder", encoder)]).inc_by(tokens as u64);
+        self.encoder_seconds.inc_by(time.as_secs_f64());
+    }
+
     pub fn count_llm_call(&self, task: &'static str, result: &'static str, tokens: [u64; 2], time: Duration) {
         self.llm_calls.get_or_create(&[("task", task), ("result", result)]).inc();
         for (direction, count) in ["in", "out"].into_iter().zip(tokens) {
@@ -57,6 +64,7 @@ impl Metrics {
         registry.register("refusals", "Frames refused, by error code", self.refusals.clone());
         registry.register("reply_seconds", "From taking a message to storing its reply", self.reply_seconds.clone());
         registry.register("encoder_seconds", "Time spent in the sentence encoder", self.encoder_seconds.clone());
+        registry.register("encoder_tokens", "Tokens read by each encoder", self.encoder_tokens.clone());
         registry.register("sockets", "Open sockets", self.sockets.clone());
         registry.register("replies_owed", "Messages waiting for the coach", self.replies_owed.clone());
         registry.register("llm_calls", "Calls to the language model, by task and result", self.llm_calls.clone());

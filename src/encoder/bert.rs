@@ -2,26 +2,27 @@
 //!
 //! The classifiers read middle layers word by word, which ready-made runtimes do not expose.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
 use half::f16;
+use half::slice::HalfFloatSliceExt;
 use ndarray::{Array1, Array2, ArrayViewMut1, Axis, s};
 use rayon::prelude::*;
 use rten_simd::{SimdOp, SimdUnaryOp};
-use rten_vecmath::{Gelu, Normalize, NormalizeOptions, Softmax, Sum, SumSquareSub};
+use rten_vecmath::{Gelu, Normalize, NormalizeOptions, Sum, SumSquareSub};
 
+use super::attention::{Rows, attend};
 use super::linear::Linear;
 use super::tokens::Window;
 use super::weights::Weights;
 
 const NORM_EPSILON: f32 = 1e-12;
-const HEADS: usize = 12;
 const TOKENS_IN_BATCH: usize = 400;
 
 pub struct Bert {
-    /// No adapter changes these, and they are a third of the weights.
-    token_embeddings: Arc<Array2<f32>>,
+    token_embeddings: Arc<Array2<f16>>,
     /// With the first segment's embedding already added.
     position_embeddings: Array2<f32>,
     /// What puts a token in the second segment, which holds the context.
@@ -32,7 +33,7 @@ pub struct Bert {
 
 impl Bert {
     /// The `sample` shows each layer what to expect, so that it rounds well.
-    pub fn load(weights: &Weights<'_>, token_embeddings: Arc<Array2<f32>>, sample: &[Window]) -> Result<Self> {
+    pub fn load(weights: &Weights<'_>, token_embeddings: Arc<Array2<f16>>, sample: &[Window]) -> Result<Self> {
         let segments = weights.matrix("embeddings.token_type_embeddings")?;
         let mut bert = Self {
             token_embeddings,
@@ -41,9 +42,9 @@ impl Bert {
             embedding_norm: weights.norm("embeddings.LayerNorm")?,
             blocks: Vec::new(),
         };
-        let (mut states, lengths) = bert.embed(sample);
+        let (mut states, rows) = (bert.embed(sample), rows_of(sample, Window::whole));
         for name in weights.blocks() {
-            bert.blocks.push(weights.block(&name, &mut states, &lengths)?);
+            bert.blocks.push(weights.block(&name, &mut states, &rows)?);
         }
         Ok(bert)
     }
@@ -68,43 +69,62 @@ impl Bert {
     /// Windows share the matrix products but never attend to each other, and nothing is padded,
     /// so a window's states do not depend on its company.
     fn run(&self, batch: &[Window], taps: &[usize]) -> Vec<Vec<f16>> {
-        let (mut states, lengths) = self.embed(batch);
+        let (mut states, whole) = (self.embed(batch), rows_of(batch, Window::whole));
+        // Nothing reads the last block's states of the context and the margins.
+        let of_words = rows_of(batch, Window::of_words);
         let mut tapped = Vec::with_capacity(taps.len());
         for (block, number) in self.blocks.iter().zip(1..) {
-            states = block.apply(&states, &lengths);
+            let is_last = number == self.blocks.len();
+            states = block.apply(&states, if is_last { &of_words } else { &whole });
             if taps.contains(&number) {
-                tapped.push(states.clone());
+                tapped.push(if is_last { states.clone() } else { wanted(&states, &of_words) });
             }
         }
-        let mut first = 0;
-        let of_words = |window: &Window| {
-            let mut rows = Vec::with_capacity(window.words.len() * states.ncols() * taps.len());
+        let (mut first, width) = (0, states.ncols());
+        let by_word = |window: &Window| {
+            let mut halves = vec![f16::ZERO; window.words.len() * width * taps.len()];
+            let mut places = halves.chunks_mut(width);
             for word in &window.words {
-                for states in &tapped {
-                    let sum = states.slice(s![first + word.start..first + word.end, ..]).sum_axis(Axis(0));
-                    rows.extend(sum.iter().map(|sum| f16::from_f32(sum / word.len() as f32)));
+                for (states, place) in tapped.iter().zip(&mut places) {
+                    let mean = states.slice(s![first..first + word.len(), ..]).sum_axis(Axis(0)) / word.len() as f32;
+                    place.convert_from_f32_slice(mean.as_slice().expect("a fresh row is contiguous"));
                 }
+                first += word.len();
             }
-            first += window.tokens.len();
-            rows
+            halves
         };
-        batch.iter().map(of_words).collect()
+        batch.iter().map(by_word).collect()
     }
 
-    /// With each window's length.
-    fn embed(&self, windows: &[Window]) -> (Array2<f32>, Vec<usize>) {
-        let lengths: Vec<usize> = windows.iter().map(|window| window.tokens.len()).collect();
-        let mut states = Array2::zeros((lengths.iter().sum(), self.token_embeddings.ncols()));
-        let tokens = windows.iter().flat_map(|window| (0..window.tokens.len()).map(move |position| (window, position)));
+    fn embed(&self, windows: &[Window]) -> Array2<f32> {
+        let tokens = windows.iter().flat_map(|window| window.whole().map(move |position| (window, position)));
+        let mut states = Array2::zeros((tokens.clone().count(), self.token_embeddings.ncols()));
         for (mut state, (window, position)) in states.rows_mut().into_iter().zip(tokens) {
-            state += &self.token_embeddings.row(window.tokens[position] as usize);
+            let token = self.token_embeddings.row(window.tokens[position] as usize);
+            token.to_slice().expect("matrices are row-major").convert_to_f32_slice(contiguous(state.view_mut()));
             state += &self.position_embeddings.row(position);
             if window.context.contains(&position) {
                 state += &self.context_shift;
             }
         }
-        (self.embedding_norm.apply(states), lengths)
+        self.embedding_norm.apply(states)
     }
+}
+
+/// Where each window lies in a batch.
+fn rows_of(batch: &[Window], wanted: fn(&Window) -> Range<usize>) -> Vec<Rows> {
+    let mut next = 0;
+    let rows = batch.iter().map(|window| {
+        let (first, wanted) = (next, wanted(window));
+        next += window.tokens.len();
+        Rows { all: first..next, wanted: first + wanted.start..first + wanted.end }
+    });
+    rows.collect()
+}
+
+fn wanted(states: &Array2<f32>, windows: &[Rows]) -> Array2<f32> {
+    let parts: Vec<_> = windows.iter().map(|rows| states.slice(s![rows.wanted.clone(), ..])).collect();
+    ndarray::concatenate(Axis(0), &parts).expect("the rows are alike")
 }
 
 struct Block {
@@ -118,9 +138,10 @@ struct Block {
 }
 
 impl Block {
-    fn apply(&self, input: &Array2<f32>, lengths: &[usize]) -> Array2<f32> {
-        let mixed = attend(&self.project.apply(input), lengths);
-        let attended = self.attention_norm.apply(self.attention_out.apply(&mixed) + input);
+    /// The new states of the wanted rows.
+    fn apply(&self, input: &Array2<f32>, windows: &[Rows]) -> Array2<f32> {
+        let mixed = attend(&self.project.apply(input), windows);
+        let attended = self.attention_norm.apply(self.attention_out.apply(&mixed) + wanted(input, windows));
         self.output_norm.apply(self.contract.apply(&gelu(self.expand.apply(&attended))) + attended)
     }
 }
@@ -128,26 +149,6 @@ impl Block {
 fn gelu(mut values: Array2<f32>) -> Array2<f32> {
     Gelu {}.map_mut(values.as_slice_mut().expect("a fresh matrix is contiguous"));
     values
-}
-
-fn attend(projected: &Array2<f32>, lengths: &[usize]) -> Array2<f32> {
-    let width = projected.ncols() / 3;
-    let [queries, keys, values] = [0, 1, 2].map(|part| projected.slice(s![.., part * width..(part + 1) * width]));
-    let head_width = width / HEADS;
-    let mut mixed = Array2::zeros((projected.nrows(), width));
-    let mut first = 0;
-    for &length in lengths {
-        for head in 0..HEADS {
-            let part = s![first..first + length, head * head_width..(head + 1) * head_width];
-            let mut scores = queries.slice(part).dot(&keys.slice(part).t()) / (head_width as f32).sqrt();
-            for row in scores.rows_mut() {
-                Softmax::new_mut(contiguous(row)).dispatch();
-            }
-            mixed.slice_mut(part).assign(&scores.dot(&values.slice(part)));
-        }
-        first += length;
-    }
-    mixed
 }
 
 struct Norm {
@@ -197,10 +198,10 @@ impl Weights<'_> {
     }
 
     /// Takes the sample `states` through the block as it is built.
-    fn block(&self, name: &str, states: &mut Array2<f32>, lengths: &[usize]) -> Result<Block> {
+    fn block(&self, name: &str, states: &mut Array2<f32>, windows: &[Rows]) -> Result<Block> {
         let project =
             self.linear(name, &["attention.self.query", "attention.self.key", "attention.self.value"], states)?;
-        let mixed = attend(&project.apply(states), lengths);
+        let mixed = attend(&project.apply(states), windows);
         let attention_out = self.linear(name, &["attention.output.dense"], &mixed)?;
         let attention_norm = self.norm(&format!("{name}.attention.output.LayerNorm"))?;
         let attended = attention_norm.apply(attention_out.apply(&mixed) + &*states);

@@ -8,19 +8,15 @@ use rayon::prelude::*;
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix, QuantParams};
 use rten_simd::SimdOp;
 use rten_tensor::NdTensorView;
-use rten_vecmath::MinMax;
 
-/// How many features are mixed together. It divides every layer's width.
-const MIXED: usize = 128;
+use super::rounding::{Evener, MIXED, Rescale, round_inputs, round_weights};
 
 thread_local! {
     static GEMM: GemmExecutor<u8, i8, i32> = GemmExecutor::new();
 }
 
 pub struct Linear {
-    /// For each input, what is taken from it, and what it is then multiplied by.
-    centres: Vec<f32>,
-    gains: Vec<f32>,
+    evener: Evener,
     weights: PackedBMatrix<i8>,
     /// For each output, what one step of its weights is worth.
     scales: Vec<f32>,
@@ -29,7 +25,7 @@ pub struct Linear {
 
 impl Linear {
     /// `weights` has a row for each output, and `sample` has typical inputs.
-    pub fn new(mut weights: Array2<f32>, bias: Array1<f32>, sample: &Array2<f32>) -> Self {
+    pub fn new(weights: Array2<f32>, bias: Array1<f32>, sample: &Array2<f32>) -> Self {
         let (outputs, inputs) = weights.dim();
         let centres = sample.mean_axis(Axis(0)).expect("the sample has rows");
         let bias = bias + weights.dot(&centres);
@@ -38,85 +34,46 @@ impl Linear {
         // An input that is still in the sample may yet move.
         let spreads = &spreads + spreads.sum() / inputs as f32 / 100.0;
         let gains: Array1<f32> = (powers.sqrt() / spreads).sqrt();
-        weights *= &gains.recip();
+        let inverse = Evener::new(vec![0.0; inputs], gains.recip().to_vec());
 
         // Some processors add pairs of products in 16 bits, which full-range weights would overflow.
         let most = if GEMM.with(GemmExecutor::may_saturate) { 63.0 } else { 127.0 };
         let mut steps = vec![0; weights.len()];
-        let rows = weights.as_slice_mut().expect("matrices are row-major").par_chunks_mut(inputs);
-        let scales = rows.zip(steps.par_chunks_mut(inputs)).map(|(row, steps)| {
-            rotate(row);
-            let (low, high) = MinMax::new(row).dispatch();
-            let scale = high.max(-low).max(f32::MIN_POSITIVE) / most;
-            let per_unit = scale.recip();
-            steps.iter_mut().zip(row).for_each(|(step, weight)| *step = low_byte(*weight * per_unit).cast_signed());
-            scale / MIXED as f32
-        });
+        let rows = values(&weights).par_chunks(inputs).zip(steps.par_chunks_mut(inputs));
+        let scales = rows.map_init(
+            || inverse.scratch(),
+            |scratch, (row, steps)| round_weights(inverse.even(row, scratch), most, steps) / MIXED as f32,
+        );
         let scales = scales.collect();
-        let weights =
-            GEMM.with(|gemm| gemm.prepack_b(NdTensorView::from_data([outputs, inputs], &steps[..]).transposed()));
-        Self { centres: centres.to_vec(), gains: gains.to_vec(), weights, scales, bias: bias.to_vec() }
+        let steps = NdTensorView::from_data([outputs, inputs], bytemuck::cast_slice::<u8, i8>(&steps));
+        let weights = GEMM.with(|gemm| gemm.prepack_b(steps.transposed()));
+        Self { evener: Evener::new(centres.to_vec(), gains.to_vec()), weights, scales, bias: bias.to_vec() }
     }
 
     /// Each row is rounded on a scale of its own, so its result never depends on the other rows.
     pub fn apply(&self, input: &Array2<f32>) -> Array2<f32> {
-        let (mut steps, mut scales, mut zeros) = (Vec::with_capacity(input.len()), Vec::new(), Vec::new());
-        let mut even = Vec::with_capacity(input.ncols());
-        for row in input.rows() {
-            let row = row.to_slice().expect("matrices are row-major").iter().zip(&self.centres).zip(&self.gains);
-            even.extend(row.map(|((value, centre), gain)| (value - centre) * gain));
-            rotate(&mut even);
-            let (low, high) = MinMax::new(&even).dispatch();
-            // One step is spare, since the zero is rounded too.
-            let scale = (high.max(0.0) - low.min(0.0)).max(1e-20) / 254.0;
-            let (per_unit, zero) = (scale.recip(), (-low.min(0.0) / scale).ceil());
-            steps.extend(even.drain(..).map(|value| low_byte(value * per_unit + zero)));
-            scales.push(scale);
-            zeros.push(zero as u8);
+        let ((rows, inputs), outputs) = (input.dim(), self.bias.len());
+        let (mut steps, mut scratch) = (vec![0; input.len()], self.evener.scratch());
+        let (row_scales, zeros): (Vec<f32>, Vec<u8>) = (values(input).chunks(inputs).zip(steps.chunks_mut(inputs)))
+            .map(|(row, steps)| round_inputs(self.evener.even(row, &mut scratch), steps))
+            .unzip();
+        let mut output = vec![0.0; rows * outputs];
+        let product = GEMM.with(|gemm| {
+            let steps = NdTensorView::from_data([rows, inputs], &steps[..]);
+            let steps = gemm.prepack_a_quantized(steps, QuantParams { zero_point: &zeros })?;
+            let (steps, weights) = (GemmInputA::Packed(&steps), GemmInputB::Packed(&self.weights));
+            gemm.gemm(bytemuck::cast_slice_mut(&mut output), steps, weights, GemmOptions::default())
+        });
+        product.expect("the layers' shapes agree");
+        for (row, row_scale) in output.chunks_mut(outputs).zip(row_scales) {
+            Rescale { row, row_scale, scales: &self.scales, bias: &self.bias }.dispatch();
         }
-        let mut sums = vec![0; input.nrows() * self.bias.len()];
-        let rows = GemmInputA::Unpacked(NdTensorView::from_data([input.nrows(), input.ncols()], &steps[..]));
-        let options = GemmOptions { a_quant: Some(QuantParams { zero_point: &zeros }), ..GemmOptions::default() };
-        GEMM.with(|gemm| gemm.gemm(&mut sums, rows, GemmInputB::Packed(&self.weights), options))
-            .expect("the layers' shapes agree");
-
-        let mut output = Vec::with_capacity(sums.len());
-        for (sums, row_scale) in sums.chunks(self.bias.len()).zip(scales) {
-            output.extend(
-                sums.iter()
-                    .zip(&self.scales)
-                    .zip(&self.bias)
-                    .map(|((&sum, scale), bias)| sum as f32 * row_scale * scale + bias),
-            );
-        }
-        Array2::from_shape_vec((input.nrows(), self.bias.len()), output).expect("one value for each row and output")
+        Array2::from_shape_vec((rows, outputs), output).expect("one value for each row and output")
     }
 }
 
-/// Of the nearest integer. The addition pushes the fraction out of the float, and unlike `round` it vectorises.
-fn low_byte(value: f32) -> u8 {
-    (value + 12_582_912.0).to_bits() as u8
-}
-
-/// The Walsh-Hadamard transform. Done to two vectors, it multiplies their product by [`MIXED`].
-fn rotate(row: &mut [f32]) {
-    #[inline(always)]
-    fn pair_up<const APART: usize>(part: &mut [f32; MIXED]) {
-        for [first, second] in part.as_chunks_mut::<APART>().0.as_chunks_mut().0 {
-            for at in 0..APART {
-                (first[at], second[at]) = (first[at] + second[at], first[at] - second[at]);
-            }
-        }
-    }
-    for part in row.as_chunks_mut().0 {
-        pair_up::<1>(part);
-        pair_up::<2>(part);
-        pair_up::<4>(part);
-        pair_up::<8>(part);
-        pair_up::<16>(part);
-        pair_up::<32>(part);
-        pair_up::<64>(part);
-    }
+pub fn values(matrix: &Array2<f32>) -> &[f32] {
+    matrix.as_slice().expect("matrices are row-major")
 }
 
 #[cfg(test)]

@@ -3,11 +3,14 @@
 //! Tuned, it reads a whole message for the built-in models and the guard. Plain, as it is published, it reads single
 //! sentences for search and for the models that users train.
 
+mod attention;
 mod bert;
 mod cache;
 mod files;
 mod linear;
+mod meaning;
 pub mod ready_made;
+mod rounding;
 mod tokens;
 mod tuned;
 mod weights;
@@ -19,6 +22,8 @@ use std::time::Instant;
 use anyhow::Result;
 use bert::Bert;
 pub use cache::Cache;
+use half::f16;
+pub use meaning::Meaning;
 use ndarray::Array2;
 use tokens::Tokens;
 pub use tokens::{Reach, Window};
@@ -49,7 +54,7 @@ const SAMPLE: [&str; 7] = [
 /// The published files, from which either encoder is made.
 pub struct Pretrained {
     weights: Vec<u8>,
-    token_embeddings: Arc<Array2<f32>>,
+    token_embeddings: Arc<Array2<f16>>,
     tokens: Arc<Tokens>,
 }
 
@@ -57,7 +62,7 @@ impl Pretrained {
     /// From `folder`, or else from the Hugging Face cache, downloading on first use.
     pub fn read(folder: Option<&Path>) -> Result<Self> {
         let (weights, vocabulary) = files::read(folder)?;
-        let token_embeddings = Arc::new(Weights::read(&weights, &[])?.matrix("embeddings.word_embeddings")?);
+        let token_embeddings = Arc::new(Weights::read(&weights, &[])?.token_embeddings()?);
         Ok(Self { weights, token_embeddings, tokens: Arc::new(Tokens::load(vocabulary)?) })
     }
 
@@ -106,7 +111,7 @@ impl Encoder {
     /// A state for each word of each text.
     pub fn encode(&self, texts: &[&str]) -> Vec<Encoding> {
         let windows = texts.iter().enumerate().flat_map(|(index, text)| self.tokens.windows(index, text));
-        encodings(&self.bert, windows, texts.len(), &TAPS)
+        encodings("plain", &self.bert, windows, texts.len(), &TAPS)
     }
 
     pub fn tokens_in(&self, text: &str) -> usize {
@@ -115,14 +120,21 @@ impl Encoder {
 
     /// What a text is about, for a search. Its beginning says that, and bounds the work.
     pub fn gist(&self, text: &str) -> Vec<f32> {
-        encodings(&self.bert, self.tokens.windows(0, text).into_iter().take(WINDOWS_IN_GIST), 1, &TAPS)[0].meaning()
+        encodings("plain", &self.bert, self.tokens.windows(0, text).into_iter().take(WINDOWS_IN_GIST), 1, &TAPS)[0]
+            .meaning()
     }
 }
 
-fn encodings(bert: &Bert, windows: impl Iterator<Item = Window>, texts: usize, taps: &[usize]) -> Vec<Encoding> {
-    let began = Instant::now();
-    let states = bert.word_states(&windows.collect::<Vec<_>>(), texts, taps);
-    METRICS.encoder_seconds.inc_by(began.elapsed().as_secs_f64());
+fn encodings(
+    name: &'static str,
+    bert: &Bert,
+    windows: impl Iterator<Item = Window>,
+    texts: usize,
+    taps: &[usize],
+) -> Vec<Encoding> {
+    let (began, windows) = (Instant::now(), windows.collect::<Vec<_>>());
+    let states = bert.word_states(&windows, texts, taps);
+    METRICS.count_encoding(name, windows.iter().map(|window| window.tokens.len()).sum(), began.elapsed());
     states.into_iter().map(|states| Encoding::new(BLOCK_WIDTH * taps.len(), states)).collect()
 }
 

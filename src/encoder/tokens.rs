@@ -127,6 +127,15 @@ impl Tokens {
 }
 
 impl Window {
+    pub fn whole(&self) -> Range<usize> {
+        0..self.tokens.len()
+    }
+
+    /// The tokens of all of [`Self::words`], which follow each other.
+    pub fn of_words(&self) -> Range<usize> {
+        self.words[0].start..self.words[self.words.len() - 1].end
+    }
+
     fn add_word(&mut self, ids: &[u32]) {
         self.words.push(self.tokens.len()..self.tokens.len() + ids.len());
         self.tokens.extend(ids);

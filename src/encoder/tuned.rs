@@ -80,13 +80,13 @@ impl TunedEncoder {
     /// The words that are too long for a passage to hold whole, if there are any.
     pub fn read_long_words(&self, text: &str) -> Option<Encoding> {
         let windows = Some(self.tokens.windows_of_long_words(text)).filter(|windows| !windows.is_empty())?;
-        encodings(&self.bert, windows.into_iter(), 1, &[BLOCKS]).pop()
+        encodings("tuned", &self.bert, windows.into_iter(), 1, &[BLOCKS]).pop()
     }
 
     fn read_blocks(&self, passages: &[Passage<'_>], taps: &[usize]) -> Vec<Encoding> {
         let windows =
             passages.iter().zip(0..).flat_map(|(passage, at)| self.tokens.passage_windows(at, passage, self.reach));
-        encodings(&self.bert, windows, passages.len(), taps)
+        encodings("tuned", &self.bert, windows, passages.len(), taps)
     }
 }
 

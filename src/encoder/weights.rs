@@ -2,6 +2,8 @@
 
 use anyhow::{Context, Result, bail};
 use half::f16;
+use half::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
+use half::vec::HalfFloatVecExt;
 use ndarray::{Array1, Array2, ArrayD, Dimension};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
@@ -22,6 +24,13 @@ impl<'a> Weights<'a> {
 
     pub fn blocks(&self) -> impl Iterator<Item = String> {
         (0..BLOCKS).map(|number| format!("encoder.layer.{number}"))
+    }
+
+    /// No adapter changes these. They are a third of the weights, so they are kept in half the room.
+    pub fn token_embeddings(&self) -> Result<Array2<f16>> {
+        let floats: Array2<f32> = self.tensor("embeddings.word_embeddings.weight")?;
+        let halves = Vec::from_f32_slice(floats.as_slice().expect("a fresh matrix is contiguous"));
+        Ok(Array2::from_shape_vec(floats.dim(), halves)?)
     }
 
     pub fn vector(&self, name: &str) -> Result<Array1<f32>> {
@@ -48,8 +57,8 @@ impl<'a> Weights<'a> {
 
 fn array<D: Dimension>(tensor: &TensorView<'_>) -> Result<ndarray::Array<f32, D>> {
     let values = match tensor.dtype() {
-        Dtype::F32 => tensor.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect(),
-        Dtype::F16 => tensor.data().as_chunks().0.iter().map(|&bytes| f16::from_le_bytes(bytes).to_f32()).collect(),
+        Dtype::F32 => bytemuck::pod_collect_to_vec(tensor.data()),
+        Dtype::F16 => bytemuck::pod_collect_to_vec::<u8, u16>(tensor.data()).reinterpret_cast::<f16>().to_f32_vec(),
         other => bail!("a tensor holds {other}"),
     };
     Ok(ArrayD::from_shape_vec(tensor.shape(), values)?.into_dimensionality()?)

@@ -180,10 +180,6 @@ impl Reader {
             });
         if worrying.is_empty() { String::new() } else { others.join("\n") }
     }
-
-    pub fn meaning(&self, text: &str) -> Vec<f32> {
-        self.plain.encode(&[text])[0].meaning()
-    }
 }
 
 /// Takes a grave sign that part of a message shows when it is read alone as a reason to ask.

@@ -63,7 +63,7 @@ impl Reader {
             source: None,
             text: untagged.text,
         };
-        let meaning = self.meaning(&story.text).into_iter().map(|value| (value * 1e4).round() / 1e4).collect();
+        let meaning = self.plain.gist(&story.text).into_iter().map(|value| (value * 1e4).round() / 1e4).collect();
         Encoded { story, meaning }
     }
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use itertools::Itertools;
-use ndarray::aview1;
 use tantivy::query::{BooleanQuery, EnableScoring, Query as _};
 use tantivy::schema::{Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::tokenizer::{Language, LowerCaser, SimpleTokenizer, Stemmer, StopWordFilter, TextAnalyzer};
 use tantivy::{Index, ReloadPolicy, Searcher, TantivyDocument, Term};
 
 use super::Query;
+use crate::encoder::Meaning;
 
 const ANALYZER: &str = "english";
 const WRITER_MEMORY_BYTES: usize = 100_000_000;
@@ -20,14 +20,14 @@ const MOST_CANDIDATES: usize = 16;
 /// What a likely subject and the best BM25 score add to a cosine, in choosing those. Cosines span only about a tenth.
 const NEARNESS: f32 = 0.03;
 /// A lower BM25 score comes from common words alone.
-const TELLING_SCORE: f32 = 5.0;
+const NOTABLE_SCORE: f32 = 5.0;
 
 pub struct Entry {
     /// All that it is found by, for BM25.
     pub words: String,
-    pub meaning: Vec<f32>,
+    pub meaning: Meaning,
     /// The meanings of short texts that put it as a seeker would.
-    pub keys: Vec<Vec<f32>>,
+    pub keys: Vec<Meaning>,
     /// The main one first.
     pub subjects: Vec<String>,
 }
@@ -75,16 +75,16 @@ impl Catalogue {
 
     /// Every position, the nearest in meaning first.
     pub fn by_meaning(&self, query: Query<'_>) -> impl Iterator<Item = usize> {
-        let scored = self.entries.iter().map(|entry| cosine(query.meaning, &entry.meaning)).zip(self.bm25(query.words));
-        let scored = scored.map(|(cosine, words)| cosine + NEARNESS * words / (words + TELLING_SCORE)).enumerate();
+        let scored = self.entries.iter().map(|entry| entry.meaning.cosine(query.meaning)).zip(self.bm25(query.words));
+        let scored = scored.map(|(cosine, words)| cosine + NEARNESS * words / (words + NOTABLE_SCORE)).enumerate();
         scored.sorted_by(|a, b| b.1.total_cmp(&a.1)).map(|(at, _)| at)
     }
 
     pub fn candidates(&self, query: Query<'_>, allows: impl Fn(usize) -> bool) -> Vec<Candidate> {
         let by_words = self.bm25(query.words);
         let by_keys = self.entries.iter().map(|entry| {
-            let cosines = entry.keys.iter().map(|key| cosine(query.meaning, key));
-            cosines.reduce(f32::max).unwrap_or_else(|| cosine(query.meaning, &entry.meaning))
+            let cosines = entry.keys.iter().map(|key| key.cosine(query.meaning));
+            cosines.reduce(f32::max).unwrap_or_else(|| entry.meaning.cosine(query.meaning))
         });
         let by_keys = by_keys.collect_vec();
         let [top_words, top_key] =
@@ -101,7 +101,7 @@ impl Catalogue {
             features: vec![
                 by_keys[at],
                 by_keys[at] - top_key,
-                cosine(query.meaning, &self.entries[at].meaning),
+                self.entries[at].meaning.cosine(query.meaning),
                 by_words[at] / top_words,
                 by_words[at].ln_1p(),
                 (query.words.len() as f32).ln_1p(),
@@ -136,9 +136,4 @@ impl Catalogue {
         }
         Ok(scores)
     }
-}
-
-/// Zero if either has no vector.
-fn cosine(a: &[f32], b: &[f32]) -> f32 {
-    if a.len() == b.len() { aview1(a).dot(&aview1(b)) } else { 0.0 }
 }

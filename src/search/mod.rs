@@ -10,6 +10,7 @@ pub use ranking::{Judged, Ranker, Rankers};
 pub use stories::StoryIndex;
 
 use crate::coach::Guess;
+use crate::encoder::Meaning;
 
 #[derive(Clone, Copy, Default)]
 pub struct Query<'a> {
@@ -19,7 +20,7 @@ pub struct Query<'a> {
     pub about: &'a [Guess],
 }
 
-/// Gives the plain encoder's unit vector for each text.
-pub trait Meanings: Fn(&[&str]) -> Vec<Vec<f32>> {}
+/// Gives the plain encoder's meaning for each text.
+pub trait Meanings: Fn(&[&str]) -> Vec<Meaning> {}
 
-impl<T: Fn(&[&str]) -> Vec<Vec<f32>>> Meanings for T {}
+impl<T: Fn(&[&str]) -> Vec<Meaning>> Meanings for T {}

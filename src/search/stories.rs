@@ -9,6 +9,7 @@ use super::catalogue::{Catalogue, Entry};
 use super::ranking::best_first;
 use super::{Judged, Meanings, Query, Rankers};
 use crate::coach::{FindableStory, Found};
+use crate::encoder::Meaning;
 use crate::story::{Encoded, Story};
 
 pub struct StoryIndex {
@@ -25,8 +26,9 @@ impl StoryIndex {
             let keys = encoded.by_ref().take(findable.keys().count()).collect();
             (findable.clone(), keys, encoded.next().unwrap_or_default())
         });
-        let stored =
-            stored.into_iter().map(|Encoded { story, meaning }| (FindableStory::from(story), Vec::new(), meaning));
+        let stored = stored
+            .into_iter()
+            .map(|Encoded { story, meaning }| (FindableStory::from(story), Vec::new(), Meaning::rounded(&meaning)));
         let (entries, stories): (_, Vec<FindableStory>) = stored
             .chain(illustrations)
             .map(|(findable, keys, meaning)| {
@@ -78,7 +80,7 @@ mod tests {
     use crate::coach::WrittenLibrary;
 
     fn index(illustrations: &[FindableStory]) -> StoryIndex {
-        StoryIndex::build(Vec::new(), illustrations, |texts: &[&str]| vec![Vec::new(); texts.len()]).unwrap()
+        StoryIndex::build(Vec::new(), illustrations, |texts: &[&str]| vec![Meaning::default(); texts.len()]).unwrap()
     }
 
     #[test]

@@ -34,7 +34,7 @@ pub fn fit_rankers(corpus: &Path, reader: &Reader) -> Result<Rankers> {
         for Search { words, fits } in read().with_context(|| path.display().to_string())?.search {
             ensure!(fits.iter().all(|id| exists(id)), "{}: one of {fits:?} is not in the library", path.display());
             let about = coach.guess_obstacles(&reader.read(SEEKER, &words, &Context::default()).sentences);
-            judged.push(judge(Query { words: &words, meaning: &reader.meaning(&words), about: &about }, &fits));
+            judged.push(judge(Query { words: &words, meaning: &reader.plain.gist(&words), about: &about }, &fits));
         }
         Ranker::fit(&judged)
     };
