@@ -66,7 +66,7 @@ impl Restore {
             using(Store::open_backup(&self.file, &room), async |backup| {
                 ensure!(
                     store.continues(backup).await? || !self.log.is_empty() || self.erasures_unknown,
-                    "{location} is not the store that was backed up, so it cannot say which chats have been erased since; give the server's log with --log"
+                    "{location} is not the store that was backed up, so it cannot say which chats have been erased since; give the server's log with --log, or else add --erasures-unknown"
                 );
                 backup.audit(OPERATOR, "restore", "").await?;
                 store.restore(backup, self.replace, logged).await

@@ -1,15 +1,19 @@
 //! Copying one store into another of either kind, as it stood at one moment.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use futures_util::StreamExt;
 use itertools::Itertools;
 use sqlx::any::AnyRow;
 use sqlx::{AssertSqlSafe, Executor, Row, ValueRef};
 
+use super::open::OpenedFile;
 use super::{Store, Transaction};
 use crate::ledger::Ledger;
 
 const ROWS_AT_ONCE: usize = 200;
+/// The data folder's file is as durable through a backup's connection as through its own.
+const ATTACHED_SETTINGS: &str =
+    "PRAGMA other.secure_delete = ON; PRAGMA other.synchronous = FULL; PRAGMA fullfsync = ON";
 
 /// All but those that tell of the running servers and of the store's own format.
 const TABLES: [&str; 19] = [
@@ -55,18 +59,41 @@ impl Store {
         );
         known.0.append(&mut self.ledger().await?.0);
         let withdrawn = if known.0.is_empty() { 0 } else { source.obey(&known).await? };
+        match (&self.file, &source.file) {
+            (None, Some(file)) if !self.is_shared() => self.copy_within_sqlite(file, "other", "main").await?,
+            (Some(file), None) if !source.is_shared() => source.copy_within_sqlite(file, "main", "other").await?,
+            _ => self.copy_rows_of(source).await?,
+        }
+        self.wipe_journal().await?;
+        Ok(Copied { chats: self.chats().await?.len(), withdrawn })
+    }
+
+    /// Between a backup, which has no name and so lends its connection, and the `other` file. SQLite copies the
+    /// records as they are, in order, without decoding them.
+    async fn copy_within_sqlite(&self, other: &OpenedFile, from: &str, to: &str) -> Result<()> {
+        let path = other.path.to_str().context("the data folder's name is not valid Unicode")?;
+        sqlx::query("ATTACH $1 AS other").bind(path).execute(&self.writer).await?;
+        self.writer.execute(ATTACHED_SETTINGS).await?;
+        // Not `IMMEDIATE`, which would keep a running server from writing.
+        let mut transaction = self.writer.begin_with("BEGIN").await?;
+        for table in TABLES {
+            let sql = format!("DELETE FROM {to}.{table}; INSERT INTO {to}.{table} SELECT * FROM {from}.{table}");
+            transaction.execute(AssertSqlSafe(sql)).await?;
+        }
+        transaction.backend().commit().await?;
+        transaction.execute("DETACH other").await?;
+        Ok(())
+    }
+
+    async fn copy_rows_of(&self, source: &Self) -> Result<()> {
         let mut snapshot = source
             .readers
             .begin_with(if source.is_shared() { "BEGIN ISOLATION LEVEL REPEATABLE READ" } else { "BEGIN" })
             .await?;
         let mut transaction = self.begin().await?;
         for table in TABLES {
-            transaction
-                .execute(AssertSqlSafe(format!(
-                    "{} {table}",
-                    if self.is_shared() { "TRUNCATE" } else { "DELETE FROM" }
-                )))
-                .await?;
+            let empty = if self.is_shared() { "TRUNCATE" } else { "DELETE FROM" };
+            transaction.execute(AssertSqlSafe(format!("{empty} {table}"))).await?;
             // In order, so that SQLite only ever appends the rows that hold words.
             let mut rows = sqlx::query(AssertSqlSafe(format!("SELECT * FROM {table} ORDER BY 1")))
                 .fetch(&mut snapshot)
@@ -80,9 +107,7 @@ impl Store {
                 transaction.execute(AssertSqlSafe(sql)).await?;
             }
         }
-        transaction.commit().await?;
-        self.wipe_journal().await?;
-        Ok(Copied { chats: self.chats().await?.len(), withdrawn })
+        Ok(transaction.commit().await?)
     }
 }
 

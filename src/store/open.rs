@@ -139,7 +139,7 @@ impl Store {
 }
 
 pub(super) struct OpenedFile {
-    path: PathBuf,
+    pub path: PathBuf,
     identity: u64,
 }
 
