@@ -136,7 +136,22 @@ pub fn tidy(words: &str) -> String {
     on_one_line(&words.replace('?', "")).trim_matches([' ', ',', '.', '!', ';', ':', '-']).to_owned()
 }
 
-fn checked(parts: Plan, message: &Message<'_>, script: &Script, act: fn(Plan) -> Act) -> Act {
+/// Or the plan would read "If: if it rains".
+fn drop_headings(parts: &mut Plan, script: &Script) {
+    for (slot, heading) in
+        script.recital.parts.iter().filter(|(slot, _)| [Slot::Obstacle, Slot::Fallback].contains(slot))
+    {
+        if let Some(Some(words)) = parts.words_mut(*slot)
+            && let Some((first, rest)) = words.split_once(' ')
+            && first.eq_ignore_ascii_case(heading)
+        {
+            *words = rest.to_owned();
+        }
+    }
+}
+
+fn checked(mut parts: Plan, message: &Message<'_>, script: &Script, act: fn(Plan) -> Act) -> Act {
+    drop_headings(&mut parts, script);
     let all = || Slot::iter().filter_map(|slot| parts.words(slot));
     // "Skip lunch" may come apart into a step and a time.
     let timed = parts.step.iter().chain(&parts.when).cloned().collect::<Vec<_>>().join(" ");
