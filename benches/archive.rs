@@ -1,4 +1,4 @@
-//! A store of 100,000 chats and over a million messages: a turn, the console's lists, and exports. It needs 6 GB of disk.
+//! A store of 20,000 chats and 220,000 messages: a turn, the console's lists, exports and backups. It needs 3 GB of disk.
 
 #[expect(dead_code, reason = "the other benchmarks use the rest")]
 mod measure;
@@ -6,19 +6,18 @@ mod measure;
 #[path = "../tests/product/support/mod.rs"]
 mod support;
 
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use measure::{compare, megabytes, timed_turn};
+use measure::{compare, report_command, timed_turn};
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, Connection};
 use support::console::Visitor;
-use support::server::{BINARY, Server};
+use support::server::Server;
 
 const TURNS_IN_CHAT: usize = 5;
-/// Makes 1,000 of each chat.
+/// Makes 200 of each chat.
 const MULTIPLY: &str = "PRAGMA cache_size = -500000; PRAGMA journal_mode = OFF;
-    CREATE TEMP TABLE copies AS WITH RECURSIVE numbers (n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM numbers WHERE n < 999)
+    CREATE TEMP TABLE copies AS WITH RECURSIVE numbers (n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM numbers WHERE n < 199)
         SELECT lower(hex(randomblob(10))) AS copy, id AS original, next_seq, active_at FROM numbers, chats;
     INSERT INTO events (chat, seq, at, say_key, body) SELECT copy, seq, at, say_key, body FROM copies CROSS JOIN events ON chat = original;
     INSERT INTO chats (id, token_hash, next_seq, active_at) SELECT copy, randomblob(32), next_seq, active_at FROM copies";
@@ -33,23 +32,6 @@ async fn with_100_chats(sentences: &[String]) -> Server {
         }
     }
     server
-}
-
-fn export(server: &Server, format: &str) {
-    let (start, out) = (Instant::now(), tempfile::tempdir().unwrap());
-    let mut command = Command::new(BINARY);
-    command
-        .args(["export", "--format", format, "--out"])
-        .arg(out.path().join("chats"))
-        .current_dir(&server.folder)
-        .stderr(Stdio::null());
-    let (mut process, mut most) = (command.spawn().unwrap(), 0);
-    while let Some(so_far) = megabytes(process.id(), "VmHWM") {
-        most = so_far;
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    assert!(process.wait().unwrap().success());
-    println!("export as {format}: {:.0?}, {most} MB at most", start.elapsed());
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -69,14 +51,14 @@ async fn main() {
             times.push(timed_turn(&mut server.chat(false).await, sentence).await);
         }
     }
-    compare("a turn among 1,100,000 stored messages against one among 1,100", times);
+    compare("a turn among 220,000 stored messages against one among 1,100", times);
 
     let (owner, start) = (Visitor::owner(&large).await, Instant::now());
     while owner.get("chats").await["pending"] != 0 {}
     println!("indexing them all from nothing: {:.0?}", start.elapsed());
     for path in [
         "chats",
-        "chats?page=1000",
+        "chats?page=200",
         "chats?q=weight+week",
         "chats?q=nowhere",
         "chats?label=act:goal&stage=action",
@@ -86,5 +68,13 @@ async fn main() {
         let total = owner.get(path).await.get("total").cloned().unwrap_or_default();
         println!("{path}: {:.0?}, total {total}", start.elapsed());
     }
-    ["jsonl", "csv", "xlsx", "convokit", "label-studio"].into_iter().for_each(|format| export(&large, format));
+    large.kill();
+    let report = |command: &str| report_command("20,000 chats", large.folder.path(), command);
+    for format in ["jsonl", "csv", "xlsx", "convokit", "label-studio"] {
+        report(&format!("export --format {format} --out exported-{format}"));
+    }
+    report("analyse --json");
+    report("backup --out backup.sqlite");
+    report("restore backup.sqlite --replace");
+    report("restore backup.sqlite --data empty --erasures-unknown");
 }

@@ -6,14 +6,13 @@ mod measure;
 #[path = "../tests/product/support/mod.rs"]
 mod support;
 
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use futures_util::future::join_all;
 use itertools::Itertools;
-use measure::{megabytes, percentile, timed_turn};
+use measure::{percentile, report_command, timed_turn};
 use serde_json::json;
-use support::server::{BINARY, Server};
+use support::server::Server;
 
 const FLOODERS: usize = 20;
 const BYSTANDERS: usize = 100;
@@ -43,21 +42,11 @@ async fn report_flood(kind: &str, text: &str, sentences: &[String]) {
     }
 }
 
-/// Runs each command in turn on the file, and gives its time and peak memory.
 fn report_file(what: &str, name: &str, contents: &[u8], commands: &[&str]) {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join(name), contents).unwrap();
     for command in commands {
-        let mut process = Command::new(BINARY);
-        process.args(command.replace("FILE", name).split(' ')).current_dir(&folder);
-        let (start, mut most) = (Instant::now(), 0);
-        let mut process = process.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        while let Some(so_far) = megabytes(process.id(), "VmHWM") {
-            most = so_far;
-            std::thread::sleep(Duration::from_millis(2));
-        }
-        let outcome = if process.wait().unwrap().success() { "read" } else { "refused" };
-        println!("{what}, {command}: {outcome} in {:.2?}, {most} MB", start.elapsed());
+        report_command(what, folder.path(), &command.replace("FILE", name));
     }
 }
 
@@ -86,14 +75,8 @@ fn report_files() {
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let sentences = measure::sentences();
-    for (kind, text) in [
-        ("4,000 Chinese characters", "我想减肥但是很难".repeat(500)),
-        ("2,000 lines", "a\n".repeat(2000)),
-        ("one word of 4,000 characters", "x.".repeat(1999) + "x"),
-        ("500 made-up words", "xqzjvk ".repeat(500)),
-        ("64 made-up words", "xqzjvk ".repeat(64)),
-        ("the most that counts as short", "tired ".repeat(64)),
-    ] {
+    let short = [("64 made-up words", "xqzjvk ".repeat(64)), ("the most that counts as short", "tired ".repeat(64))];
+    for (kind, text) in measure::longest_messages(&sentences).into_iter().chain(short) {
         report_flood(kind, &text, &sentences).await;
     }
     report_files();

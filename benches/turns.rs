@@ -13,13 +13,13 @@ use measure::{compare, cpu, metric, percentile, timed_turn};
 use rten::{ModelOptions, RunOptions, ThreadPool};
 use rten_tensor::NdTensor;
 use stagecoach::coach::WrittenLibrary;
-use stagecoach::encoder::ready_made::ReadyMade;
+use stagecoach::encoder::Pretrained;
 use stagecoach::store::{Location, Store};
 use stagecoach::story::{Encoded, Origin, Story};
 use support::server::{Client, Server};
 
 const BASELINE: &str = "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/onnx/model.onnx";
-const SAMPLES: usize = 200;
+const SAMPLES: usize = 100;
 const TURNS_IN_CHAT: usize = 7;
 const MOST_MEASURED: usize = 1000;
 
@@ -47,11 +47,17 @@ fn baseline() -> impl Fn() -> Duration {
     }
 }
 
+async fn tokens(server: &Server) -> [f64; 2] {
+    let of = async |encoder| metric(server, &format!("encoder_tokens_total{{encoder=\"{encoder}\"}}")).await;
+    [of("tuned").await, of("plain").await]
+}
+
 async fn cost(server: &Server, sentences: &[String], turns_in_chat: usize, baseline: &impl Fn() -> Duration) {
     let mut chats = Vec::new();
     for some in sentences.chunks(turns_in_chat) {
         chats.push((server.chat(false).await, some));
     }
+    let tokens_before = tokens(server).await;
     let (encoder_before, cpu_before, mut times) =
         (metric(server, "encoder_seconds_total").await, cpu(server.process.id()), Vec::new());
     for (client, some) in &mut chats {
@@ -70,6 +76,31 @@ async fn cost(server: &Server, sentences: &[String], turns_in_chat: usize, basel
         each.div_duration_f64(pass),
         percentile(&times, 50),
     );
+    let tokens = tokens(server).await;
+    let [tuned, plain] = [0, 1].map(|at| (tokens[at] - tokens_before[at]) / times.len() as f64);
+    println!("  tokens a turn: {tuned:.0} read for labels and risk, and {plain:.0} for searches");
+}
+
+async fn first_turns_cpu(server: &Server, texts: &[&String]) -> Duration {
+    let mut total = Duration::ZERO;
+    for text in texts {
+        let (mut client, before) = (server.chat(false).await, cpu(server.process.id()));
+        client.turn(text).await;
+        total += cpu(server.process.id()) - before;
+    }
+    total / texts.len() as u32
+}
+
+async fn long_against_short(server: &Server, sentences: &[String]) {
+    let short: Vec<_> = sentences.iter().filter(|sentence| sentence.len().abs_diff(50) <= 5).take(50).collect();
+    let short = first_turns_cpu(server, &short).await;
+    for (kind, text) in measure::longest_messages(sentences) {
+        let long = first_turns_cpu(server, &[&text; 3]).await;
+        println!(
+            "{kind} against 50 characters: {long:.0?} against {short:.1?}, ratio {:.0}",
+            long.div_duration_f64(short)
+        );
+    }
 }
 
 async fn chat_before_turn(server: &Server, turn: usize, sentences: impl Iterator<Item = &String>) -> Client {
@@ -94,18 +125,14 @@ async fn late_against_early(server: &Server, sentences: &[String]) {
 }
 
 async fn many_stories_against_few(few: &Server) {
-    let (folder, ready_made) = (tempfile::tempdir().unwrap(), ReadyMade::built_in());
-    let copies = WrittenLibrary::built_in()
-        .unwrap()
-        .stories
-        .into_iter()
-        .map(|findable| findable.story)
-        .cycle()
-        .zip(0..10_000)
-        .map(|(story, number)| Encoded {
-            meaning: ready_made.get(&story.text).unwrap(),
-            story: Story { id: format!("imported-{number}"), origin: Origin::Imported, ..story },
-        });
+    let (folder, encoder) = (tempfile::tempdir().unwrap(), Pretrained::read(None).unwrap().plain().unwrap());
+    let encoded = WrittenLibrary::built_in().unwrap().stories.into_iter().take(100).map(|findable| {
+        let meaning = encoder.gist(&findable.story.text);
+        (findable.story, meaning)
+    });
+    let copies = encoded.collect::<Vec<_>>().into_iter().cycle().zip(0..10_000).map(|((story, meaning), number)| {
+        Encoded { meaning, story: Story { id: format!("imported-{number}"), origin: Origin::Imported, ..story } }
+    });
     Store::open(&Location::Folder(folder.path().into()))
         .await
         .unwrap()
@@ -143,6 +170,7 @@ fn main() {
             measured[..measured.len().min(MOST_MEASURED)].split_at(measured.len().min(MOST_MEASURED) / 2);
         cost(&server, opening, 1, &baseline).await;
         cost(&server, later, TURNS_IN_CHAT, &baseline).await;
+        long_against_short(&server, &sentences).await;
         late_against_early(&server, &sentences).await;
         many_stories_against_few(&server).await;
     });

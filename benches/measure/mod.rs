@@ -1,6 +1,7 @@
 //! What the benchmarks of a running server share. They read Linux's `/proc`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
@@ -9,7 +10,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::SliceRandom;
 use stagecoach::formats::{Input, transcript_files};
 
-use crate::support::server::{Client, Server};
+use crate::support::server::{BINARY, Client, Server};
 
 /// Distinct seekers' sentences, from the transcripts named as arguments or else from the corpus.
 pub fn sentences() -> Vec<String> {
@@ -27,6 +28,17 @@ pub fn sentences() -> Vec<String> {
     sentences
 }
 
+/// One of each kind, of about 4,000 characters.
+pub fn longest_messages(sentences: &[String]) -> [(&'static str, String); 5] {
+    [
+        ("prose", sentences.join(" ").chars().take(4000).collect()),
+        ("Chinese", "我想减肥但是很难".repeat(500)),
+        ("2,000 lines", "a\n".repeat(2000)),
+        ("one word", "x.".repeat(1999) + "x"),
+        ("made-up words", "xqzjvk ".repeat(570)),
+    ]
+}
+
 /// Of every thread that is still running, in the kernel too.
 pub fn cpu(process: u32) -> Duration {
     let threads = std::fs::read_dir(format!("/proc/{process}/task")).unwrap();
@@ -41,6 +53,29 @@ pub fn megabytes(process: u32, field: &str) -> Option<u64> {
         status.lines().find(|line| line.starts_with(field))?.split_whitespace().nth(1)?.parse::<u64>().ok()? * 1024
             / 1_000_000,
     )
+}
+
+/// Of the child processes that have ended.
+fn childrens_cpu() -> Duration {
+    const TICK: Duration = Duration::from_millis(10);
+    let stat = std::fs::read_to_string("/proc/self/stat").unwrap();
+    let ticks = stat.rsplit(") ").next().unwrap().split(' ').skip(13).take(2);
+    TICK * ticks.map(|ticks| ticks.parse::<u32>().unwrap()).sum()
+}
+
+/// Runs a command of the product in `folder`, and prints what it cost.
+pub fn report_command(what: &str, folder: &Path, command: &str) {
+    let (start, cpu_before, mut most) = (Instant::now(), childrens_cpu(), 0);
+    let mut process = Command::new(BINARY);
+    process.args(command.split(' ')).current_dir(folder).env("STAGECOACH_CACHE", folder.join("cache"));
+    let mut process = process.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    while let Some(so_far) = megabytes(process.id(), "VmHWM") {
+        most = so_far;
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    let outcome = if process.wait().unwrap().success() { "done" } else { "refused" };
+    let (time, cpu) = (start.elapsed(), childrens_cpu() - cpu_before);
+    println!("{what}, {command}: {outcome} in {time:.2?}, {cpu:.2?} of CPU, {most} MB");
 }
 
 pub async fn metric(server: &Server, name: &str) -> f64 {
