@@ -23,7 +23,7 @@ const openPhone = (options) => open(375, { ...PHONE, colorScheme: "dark", ...opt
 const SCENES = {
   async chat() {
     const desktop = await new Seeker(await openDesktop(), server.url).begin();
-    await desktop.say("I'd like to lose some weight, but I always end up snacking in the evening.");
+    await desktop.say("I do fine all day, but I always end up snacking in front of the TV.");
     await desktop.say(STORY);
     await desktop.root.getByRole("figure").last().waitFor();
     const storageState = await desktop.page.context().storageState();
