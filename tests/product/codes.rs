@@ -118,7 +118,7 @@ fn every_table_of_the_page_is_a_csv_file_and_one_has_a_row_a_session() {
     let page = run(folder.path(), options, &sessions().replace(",code,", ",../code,").replace("s0,", "=s0,")).ok();
     let read = |name: &str| std::fs::read_to_string(folder.path().join("t").join(name)).unwrap();
     let about = read("about.csv");
-    let captions = regex::Regex::new("<figcaption>([^<]*)</figcaption><table>").unwrap();
+    let captions = regex::Regex::new("<figcaption>([^<]*)</figcaption><div[^>]*><table>").unwrap();
     let captions = captions.captures_iter(&page).map(|found| found[1].to_owned()).collect_vec();
     assert!(captions.len() > 10 && captions.iter().all(|caption| about.contains(caption)), "{captions:?}");
     assert!(

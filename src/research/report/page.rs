@@ -1,5 +1,7 @@
 //! The evaluation as one HTML page.
 
+use maud::Markup;
+
 use super::evaluation::{by_label, confusion, further_tables, summary};
 use super::html::{document, paragraph, section, shaded_table, table};
 use super::plot::{Plot, Series};
@@ -10,11 +12,11 @@ const READING_NOTE: &str = "Majority is the accuracy of always giving the common
     A span counts as found if it has the right label and overlaps the given one by more than half.";
 
 pub fn page(evaluation: &Evaluation) -> String {
-    let layers: String = evaluation.layers.iter().map(|(name, layer)| of_layer(name, layer)).collect();
-    document("Stagecoach evaluation", &[table(&summary(evaluation)), paragraph(READING_NOTE), layers].concat())
+    let layers = evaluation.layers.iter().map(|(name, layer)| of_layer(name, layer));
+    document("Stagecoach evaluation", [table(&summary(evaluation)), paragraph(READING_NOTE)].into_iter().chain(layers))
 }
 
-fn of_layer(name: &str, layer: &LayerEvaluation) -> String {
+fn of_layer(name: &str, layer: &LayerEvaluation) -> Markup {
     let scores = &layer.scores;
     let calibration = scores.calibration.bins.iter().map(|bin| (bin.confidence, bin.accuracy));
     let calibration = Plot {

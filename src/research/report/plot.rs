@@ -1,8 +1,7 @@
 //! A small plot of lines or dots, as inline SVG. The vertical axis runs from 0 to 1.
 
 use itertools::Itertools;
-
-use super::html::escape;
+use maud::{Markup, html};
 
 const LEFT: f64 = 58.0;
 const TOP: f64 = 10.0;
@@ -34,63 +33,61 @@ impl Series {
         Self { is_line: false, ..Self::line("", points) }
     }
 
-    fn draw(&self, number: usize, place: impl Fn((f64, f64)) -> (f64, f64)) -> String {
-        let places = self.points.iter().copied().map(&place);
-        let line = places.clone().filter(|_| self.is_line).map(|(x, y)| format!("{x:.1},{y:.1}")).join(" ");
-        let dots = places.map(|(x, y)| format!(r#"<circle cx="{x:.1}" cy="{y:.1}" r="3"/>"#)).unique().join("");
+    fn draw(&self, number: usize, place: impl Fn((f64, f64)) -> (f64, f64)) -> Markup {
+        let places = self.points.iter().copied().map(&place).map(|(x, y)| (coordinate(x), coordinate(y)));
+        let line = places.clone().filter(|_| self.is_line).map(|(x, y)| format!("{x},{y}")).join(" ");
         let kind = if self.is_line { "line" } else { "dots" };
-        format!(r#"<g class="series-{number} {kind}"><polyline points="{line}"/>{dots}</g>"#)
+        html! {
+            g class={ "series-" (number) " " (kind) } {
+                polyline points=(line) {}
+                @for (x, y) in places.unique() { circle cx=(x) cy=(y) r="3" {} }
+            }
+        }
     }
 }
 
-pub fn key<'a>(names: impl Iterator<Item = &'a str>) -> String {
+/// To a tenth of a pixel.
+pub fn coordinate(value: f64) -> String {
+    format!("{value:.1}")
+}
+
+pub fn key<'a>(names: impl Iterator<Item = &'a str>) -> Markup {
     let entries = names.enumerate().filter(|(_, name)| !name.is_empty());
-    entries.map(|(number, name)| format!(r#"<span class="key series-{number}">{}</span>"#, escape(name))).join("")
+    html! { div { @for (number, name) in entries { span class={ "key series-" (number) } { (name) } } } }
 }
 
 impl Plot {
     pub fn new(title: &str, x_name: &'static str, y_name: &'static str, series: Vec<Series>) -> Self {
-        Self { title: escape(title), x_name, y_name, x_end: 1.0, has_diagonal: false, series }
+        Self { title: title.to_owned(), x_name, y_name, x_end: 1.0, has_diagonal: false, series }
     }
 
-    pub fn figure(&self) -> String {
+    pub fn figure(&self) -> Markup {
         let Self { title, x_name, y_name, x_end, .. } = self;
         let x = |value: f64| LEFT + WIDTH * value / x_end.max(f64::MIN_POSITIVE);
         let y = |value: f64| TOP + HEIGHT * (1.0 - value.clamp(0.0, 1.0));
         let (right, bottom) = (x(*x_end), y(0.0));
-
-        let mut marks = Vec::new();
-        for share in [0.0, 0.25, 0.5, 0.75, 1.0] {
-            let across = if *x_end > 1.0 { (share * x_end).round() } else { share };
-            marks.push(format!(r#"<path class="grid" d="M{LEFT} {0}H{right}"/><text x="{1}" y="{0}" dy="4" text-anchor="end">{share}</text>"#, y(share), LEFT - 6.0));
-            marks.push(format!(
-                r#"<text x="{:.1}" y="{}" text-anchor="middle">{across}</text>"#,
-                x(across),
-                bottom + 16.0
-            ));
+        let ticks =
+            [0.0, 0.25, 0.5, 0.75, 1.0].map(|up: f64| (if *x_end > 1.0 { (up * x_end).round() } else { up }, up));
+        html! {
+            figure {
+                figcaption { (title) }
+                svg viewBox="0 0 340 265" role="img" aria-label={ (y_name) " against " (x_name) } {
+                    @for (across, up) in ticks {
+                        path class="grid" d={ "M" (LEFT) " " (y(up)) "H" (right) } {}
+                        text x=(LEFT - 6.0) y=(y(up)) dy="4" text-anchor="end" { (up) }
+                        text x=(coordinate(x(across))) y=(bottom + 16.0) text-anchor="middle" { (across) }
+                    }
+                    @if self.has_diagonal {
+                        path class="ideal" d={ "M" (LEFT) " " (bottom) "L" (right) " " (TOP) } {}
+                    }
+                    @for (number, series) in self.series.iter().enumerate() {
+                        (series.draw(number, |(across, up)| (x(across), y(up))))
+                    }
+                    text x=(LEFT + WIDTH / 2.0) y=(bottom + 36.0) text-anchor="middle" { (x_name) }
+                    text transform={ "translate(12 " (y(0.5)) ") rotate(-90)" } text-anchor="middle" { (y_name) }
+                }
+                (key(self.series.iter().map(|series| series.name.as_str())))
+            }
         }
-        if self.has_diagonal {
-            marks.push(format!(r#"<path class="ideal" d="M{LEFT} {bottom}L{right} {TOP}"/>"#));
-        }
-        marks.extend(
-            self.series
-                .iter()
-                .enumerate()
-                .map(|(number, series)| series.draw(number, |(across, up)| (x(across), y(up)))),
-        );
-        marks.push(format!(
-            r#"<text x="{}" y="{}" text-anchor="middle">{x_name}</text>"#,
-            LEFT + WIDTH / 2.0,
-            bottom + 36.0
-        ));
-        marks.push(format!(
-            r#"<text transform="translate(12 {}) rotate(-90)" text-anchor="middle">{y_name}</text>"#,
-            y(0.5)
-        ));
-        format!(
-            r#"<figure><figcaption>{title}</figcaption><svg viewBox="0 0 340 265" role="img" aria-label="{y_name} against {x_name}">{}</svg><div>{}</div></figure>"#,
-            marks.concat(),
-            key(self.series.iter().map(|series| series.name.as_str()))
-        )
     }
 }

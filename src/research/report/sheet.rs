@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use itertools::Itertools;
+use maud::{Markup, html};
 
-use super::html;
+use super::html::styled_table;
 use super::table::{Table, figure, with_interval};
 use crate::formats::exported_table::guarded;
 
@@ -105,20 +106,20 @@ pub struct Sheets {
 }
 
 impl Sheets {
-    pub fn show(&mut self, sheet: Sheet) -> String {
+    pub fn show(&mut self, sheet: Sheet) -> Markup {
         self.show_shaded(sheet, |_, _| None)
     }
 
-    pub fn show_shaded(&mut self, sheet: Sheet, shade: impl Fn(usize, usize) -> Option<f64>) -> String {
+    pub fn show_shaded(&mut self, sheet: Sheet, shade: impl Fn(usize, usize) -> Option<f64>) -> Markup {
         let is_text = |column: usize| sheet.rows.first().is_some_and(|row| matches!(row[column], Cell::Text(_)));
-        let shown = html::styled_table(&sheet.table(), is_text, shade);
+        let shown = styled_table(&sheet.table(), is_text, shade);
         self.keep(sheet);
         shown
     }
 
     /// For a long table, which is opened by a click.
-    pub fn fold(&mut self, sheet: Sheet) -> String {
-        format!("<details><summary>{}</summary>{}</details>", html::escape(&sheet.title), self.show(sheet))
+    pub fn fold(&mut self, sheet: Sheet) -> Markup {
+        html! { details { summary { (sheet.title) } (self.show(sheet)) } }
     }
 
     /// For what the page says in another form.

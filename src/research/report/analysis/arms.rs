@@ -1,12 +1,13 @@
 //! The section that compares a study's arms.
 
 use itertools::Itertools;
+use maud::Markup;
 
 use crate::research::analysis::ArmComparison;
 use crate::research::report::html::section;
 use crate::research::report::sheet::{Cell, Sheet, Sheets, text};
 
-pub fn arms(comparisons: &[ArmComparison], sheets: &mut Sheets) -> Option<String> {
+pub fn arms(comparisons: &[ArmComparison], sheets: &mut Sheets) -> Option<Markup> {
     let tables = comparisons.chunk_by(|a, b| a.study == b.study).map(|of_study| {
         let rows = of_study.iter().flat_map(|found| {
             let answer = [&found.answer].into_iter().chain(&found.choice).join(" = ");

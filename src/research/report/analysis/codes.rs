@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use itertools::Itertools;
+use maud::Markup;
 
 use crate::research::analysis::{Analysis, Breakdown, Code, Figure, Group, LayerCodes};
 use crate::research::report::html::{paragraph, section};
@@ -23,7 +24,7 @@ pub fn cells(figure: Option<&Figure>) -> [Cell; 3] {
 }
 
 impl Wording<'_> {
-    fn tables(&self, measures: &[&Breakdown], by: Option<&str>, sheets: &mut Sheets) -> Vec<String> {
+    fn tables(&self, measures: &[&Breakdown], by: Option<&str>, sheets: &mut Sheets) -> Vec<Markup> {
         let overall = self.table(measures, None, |group| (group.by.is_none() && group.fifth.is_none()).then(Vec::new));
         let mut tables = vec![sheets.show(overall)];
         tables.extend(
@@ -71,13 +72,13 @@ impl Wording<'_> {
     }
 }
 
-pub fn layer(LayerCodes { name, shares, .. }: &LayerCodes, by: Option<&str>, sheets: &mut Sheets) -> String {
+pub fn layer(LayerCodes { name, shares, .. }: &LayerCodes, by: Option<&str>, sheets: &mut Sheets) -> Markup {
     let (stem, title) = (format!("codes {name}"), format!("Shares of “{name}”"));
     let tables = Wording { stem: &stem, title: &title, figure: "code", value: "share" }.tables(&[shares], by, sheets);
     section(&format!("Codes: {name}"), "A share is of that side's acts that have a code in this layer.", tables)
 }
 
-pub fn ratios(analysis: &Analysis, sheets: &mut Sheets) -> Option<String> {
+pub fn ratios(analysis: &Analysis, sheets: &mut Sheets) -> Option<Markup> {
     let named = |codes: &[Code]| codes.iter().map(|code| format!("“{}” ({})", code.label, code.layer)).join(" or ");
     let meanings = analysis.ratios.iter().map(|ratio| {
         paragraph(&format!(

@@ -1,5 +1,7 @@
 //! The section that is written for one helper.
 
+use maud::Markup;
+
 use super::codes::cells;
 use super::information::Compared;
 use crate::research::analysis::Feedback;
@@ -7,7 +9,7 @@ use crate::research::report::html::{paragraph, section, subheading};
 use crate::research::report::sheet::{Sheet, Sheets, text};
 use crate::research::report::table::figure;
 
-pub fn feedback(given: &Feedback, by: Option<&str>, sheets: &mut Sheets) -> String {
+pub fn feedback(given: &Feedback, by: Option<&str>, sheets: &mut Sheets) -> Markup {
     let Feedback { name, chats, theirs, rest, share_below, comparisons } = given;
     let rows = comparisons.iter().map(|found| {
         let figures = cells(Some(&found.theirs)).into_iter().chain(cells(found.rest.as_ref()));

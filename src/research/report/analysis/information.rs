@@ -1,6 +1,7 @@
 //! The sections on information-giving.
 
 use itertools::Itertools;
+use maud::Markup;
 
 use crate::research::analysis::{Analysis, Comparison, Counts, Pooled, Side};
 use crate::research::report::html::section;
@@ -22,7 +23,7 @@ fn cells(Pooled { counts, interval }: &Pooled) -> [Cell; 3] {
 }
 
 impl Compared<'_> {
-    pub fn figures(&self, by: Option<&str>, sheets: &mut Sheets) -> Vec<String> {
+    pub fn figures(&self, by: Option<&str>, sheets: &mut Sheets) -> Vec<Markup> {
         let overview = [sheets.show(self.overview()), self.along(sheets)];
         overview.into_iter().chain(by.map(|column| sheets.show(self.by_column(column)))).collect()
     }
@@ -50,7 +51,7 @@ impl Compared<'_> {
         Sheet::new(self.stem, self.title, header, rows)
     }
 
-    fn along(&self, sheets: &mut Sheets) -> String {
+    fn along(&self, sheets: &mut Sheets) -> Markup {
         let title = format!("{}, along the conversation", self.title);
         let rows = self.sides.iter().flat_map(|(name, side)| {
             side.along.iter().zip(1..).map(move |(Counts { giving, requesting, ratio }, fifth)| {
@@ -90,7 +91,7 @@ impl Compared<'_> {
     }
 }
 
-pub fn ratios(analysis: &Analysis, sheets: &mut Sheets) -> String {
+pub fn ratios(analysis: &Analysis, sheets: &mut Sheets) -> Markup {
     let sides = analysis.sides.iter().map(|side| (side.side.as_str(), side)).collect_vec();
     let spread = sides.iter().map(|(name, side)| {
         let share = |ratio: f64| {
@@ -107,7 +108,7 @@ pub fn ratios(analysis: &Analysis, sheets: &mut Sheets) -> String {
     section("Information-giving ratios", note, figures)
 }
 
-pub fn comparison(found: &Comparison, sheets: &mut Sheets) -> String {
+pub fn comparison(found: &Comparison, sheets: &mut Sheets) -> Markup {
     let rows = [
         ("acts that both labelled", Cell::Count(found.acts)),
         ("Cohen's κ over those acts", Cell::Figure(found.kappa)),
@@ -129,7 +130,7 @@ pub fn comparison(found: &Comparison, sheets: &mut Sheets) -> String {
     section("Machine against human", "If the model was trained on these chats, it will agree less on others.", figures)
 }
 
-pub fn unusual(analysis: &Analysis, sheets: &mut Sheets) -> String {
+pub fn unusual(analysis: &Analysis, sheets: &mut Sheets) -> Markup {
     const HEADING: &str = "Unusual conversations";
     if analysis.unusual.is_empty() {
         return section(HEADING, "There are too few chats to say what is usual.", []);

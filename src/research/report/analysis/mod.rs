@@ -12,7 +12,7 @@ mod words;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::html::{document, paragraph, section};
+use super::html::{document, joined, paragraph, section};
 use super::sheet::Sheets;
 use crate::research::analysis::Analysis;
 
@@ -36,11 +36,11 @@ impl Report {
         let mut sheets = Sheets::default();
         let (by, to) = (analysis.by.as_deref(), &mut sheets);
         let parts = [
-            Some(facts.iter().map(|fact| paragraph(fact)).collect()),
+            Some(joined(facts.iter().map(|fact| paragraph(fact)))),
             analysis.feedback.as_ref().map(|given| feedback::feedback(given, by, to)),
             arms::arms(&analysis.arms, to),
             codes::ratios(analysis, to),
-            Some(analysis.layers.iter().map(|layer| codes::layer(layer, by, to)).collect()),
+            Some(joined(analysis.layers.iter().map(|layer| codes::layer(layer, by, to)))),
             has_info.then(|| information::ratios(analysis, to)),
             analysis.machine_against_human.as_ref().map(|found| information::comparison(found, to)),
             analysis.outcomes.as_ref().map(|found| outcomes::outcomes(found, &analysis.sides, to)),
@@ -49,7 +49,7 @@ impl Report {
             stages::stages(analysis, to),
             Some(section("Session by session", "", sessions::tables(analysis).into_iter().map(|sheet| to.fold(sheet)))),
         ];
-        Self { page: document("Stagecoach analysis", &parts.into_iter().flatten().join("")), facts, sheets }
+        Self { page: document("Stagecoach analysis", parts.into_iter().flatten()), facts, sheets }
     }
 
     /// Each CSV file's name and bytes.

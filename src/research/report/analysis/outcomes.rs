@@ -1,18 +1,19 @@
 //! The outcome regressions, from a model's labels and from people's side by side.
 
 use itertools::Itertools;
+use maud::{Markup, html};
 
 use crate::metrics::{Coefficient, Fit};
 use crate::research::analysis::{Model, Outcomes, Side, listed};
-use crate::research::report::html::{escape, paragraph, section, subheading};
-use crate::research::report::plot::key;
+use crate::research::report::html::{paragraph, scrolling, section, subheading};
+use crate::research::report::plot::{coordinate, key};
 use crate::research::report::sheet::{Cell, Sheet, Sheets, p_value, text};
 
 const NAMES_WIDTH: f64 = 300.0;
 const PLOT_WIDTH: f64 = 440.0;
 const ROW_HEIGHT: f64 = 26.0;
 
-pub fn outcomes(found: &Outcomes, sides: &[Side], sheets: &mut Sheets) -> String {
+pub fn outcomes(found: &Outcomes, sides: &[Side], sheets: &mut Sheets) -> Markup {
     let sources = [("machine", &found.machine), ("human", &found.human)];
     let sources = sources.into_iter().filter_map(|(name, fits)| Some((name, fits.as_ref()?))).collect_vec();
     let mut facts = Vec::new();
@@ -133,7 +134,7 @@ fn coefficients(model: &str, fits: &[(&str, &Fit)]) -> Sheet {
 }
 
 /// Each coefficient but the intercept, with its interval.
-fn forest(fits: &[(&str, &Fit)]) -> String {
+fn forest(fits: &[(&str, &Fit)]) -> Markup {
     let reach = fits
         .iter()
         .flat_map(|(_, fit)| &fit.coefficients[1..])
@@ -142,28 +143,28 @@ fn forest(fits: &[(&str, &Fit)]) -> String {
         .fold(0.0, f64::max);
     let (terms, x) = (&terms(fits)[1..], |value: f64| NAMES_WIDTH + PLOT_WIDTH * (1.0 + value / reach) / 2.0);
     let bottom = ROW_HEIGHT * terms.len() as f64;
-    let mut marks = vec![format!(r#"<path class="ideal" d="M{} 0V{bottom}"/>"#, x(0.0))];
-    marks.extend([-reach, 0.0, reach].map(|value| {
-        format!(r#"<text x="{}" y="{}" text-anchor="middle">{value:.2}</text>"#, x(value), bottom + 16.0)
-    }));
-    for (row, term) in terms.iter().enumerate() {
-        let middle = ROW_HEIGHT * (row as f64 + 0.5);
-        marks.push(format!(
-            r#"<text x="{}" y="{middle}" dy="4" text-anchor="end">{}</text>"#,
-            NAMES_WIDTH - 12.0,
-            escape(term)
-        ));
-        for (number, found) in
-            fits.iter().enumerate().filter_map(|(number, (_, fit))| Some((number, coefficient(fit, term)?)))
-        {
-            let (y, [from, to]) = (middle + 8.0 * number as f64 - 4.0, found.interval.map(x));
-            marks.push(format!(r#"<g class="series-{number}"><path d="M{from:.1} {y}H{to:.1}"/><circle cx="{:.1}" cy="{y}" r="3.5"/></g>"#, x(found.estimate)));
+    let title = "Effects, with 95% intervals";
+    let plot = html! {
+        svg class="wide" viewBox={ "0 0 760 " (bottom + 24.0) } role="img" aria-label="The coefficients of the table that follows" {
+            path class="ideal" d={ "M" (x(0.0)) " 0V" (bottom) } {}
+            @for value in [-reach, 0.0, reach] {
+                text x=(x(value)) y=(bottom + 16.0) text-anchor="middle" { (format!("{value:.2}")) }
+            }
+            @for (row, term) in terms.iter().enumerate() {
+                @let middle = ROW_HEIGHT * (row as f64 + 0.5);
+                text x=(NAMES_WIDTH - 12.0) y=(middle) dy="4" text-anchor="end" { (term) }
+                @for (number, (_, fit)) in fits.iter().enumerate() {
+                    @if let Some(found) = coefficient(fit, term) {
+                        @let y = middle + 8.0 * number as f64 - 4.0;
+                        @let [from, to] = found.interval.map(x).map(coordinate);
+                        g class={ "series-" (number) } {
+                            path d={ "M" (from) " " (y) "H" (to) } {}
+                            circle cx=(coordinate(x(found.estimate))) cy=(y) r="3.5" {}
+                        }
+                    }
+                }
+            }
         }
-    }
-    format!(
-        r#"<figure><figcaption>Effects, with 95% intervals</figcaption><svg class="wide" viewBox="0 0 760 {}" role="img" aria-label="The coefficients of the table that follows">{}</svg><div>{}</div></figure>"#,
-        bottom + 24.0,
-        marks.concat(),
-        key(fits.iter().map(|(name, _)| *name))
-    )
+    };
+    html! { figure { figcaption { (title) } (scrolling(title, plot)) (key(fits.iter().map(|(name, _)| *name))) } }
 }

@@ -1,13 +1,14 @@
 //! The section on stages and processes of change.
 
 use itertools::Itertools;
+use maud::Markup;
 
 use crate::research::analysis::{Analysis, Crosstab};
 use crate::research::report::html::section;
 use crate::research::report::sheet::{Cell, Sheet, Sheets, text};
 use crate::scheme::{self, PROCESS, STAGE};
 
-pub fn stages(analysis: &Analysis, sheets: &mut Sheets) -> Option<String> {
+pub fn stages(analysis: &Analysis, sheets: &mut Sheets) -> Option<Markup> {
     let labels = |layer| scheme::layer(layer).into_iter().flat_map(scheme::Layer::label_names).collect_vec();
     let mut crosstab = |name, title, corner, counts: &Crosstab, layer| {
         let (stages, names) =

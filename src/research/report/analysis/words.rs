@@ -1,10 +1,12 @@
 //! The section on the words that set groups apart.
 
+use maud::Markup;
+
 use crate::research::analysis::Contrast;
 use crate::research::report::html::section;
 use crate::research::report::sheet::{Cell, Sheet, Sheets, text};
 
-pub fn words(contrasts: &[Contrast], sheets: &mut Sheets) -> Option<String> {
+pub fn words(contrasts: &[Contrast], sheets: &mut Sheets) -> Option<Markup> {
     let tables = contrasts.iter().map(|Contrast { column, side, groups: [first, second], words }| {
         let rows = [first, second].into_iter().zip(words).flat_map(|(group, words)| {
             words.iter().map(move |word| {
