@@ -21,12 +21,13 @@ pub enum Maker {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Annotation {
     pub layer: String,
     pub label: String,
     pub start: usize,
     pub end: usize,
-    /// The model or person that made it.
+    /// The model or person that made it: `model:ID`, `settled:NAME` or a name. An import may name nobody.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

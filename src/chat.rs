@@ -42,6 +42,7 @@ pub const SEEKERS: [&str; 6] = [SEEKER, "client", "patient", "participant", "c",
 /// A person's part in a live chat.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Role {
     #[default]
     Seeker,

@@ -27,6 +27,7 @@ pub const NONE: &str = "none";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SchemeLayer"))]
 pub struct Layer {
     pub name: String,
     pub about: String,
@@ -36,13 +37,16 @@ pub struct Layer {
     /// The layer applies only to spans with this label of another layer.
     pub describes: Option<LabelOf>,
     #[serde(skip_serializing)]
+    #[cfg_attr(test, ts(skip))]
     pub internal: bool,
     /// Each word is classified by itself, which suits spans that are short and lie side by side.
     #[serde(skip_serializing)]
+    #[cfg_attr(test, ts(skip))]
     pub by_word: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Meaning"))]
 pub struct Label {
     pub name: String,
     #[serde(default)]
@@ -50,6 +54,7 @@ pub struct Label {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct LabelOf {
     pub layer: String,
     pub label: String,
@@ -125,6 +130,7 @@ impl Layer {
 /// The five stages of change, in order. A relapse is a move between them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Stage {
     Precontemplation,
     Contemplation,

@@ -50,6 +50,7 @@ pub struct Encoded {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "StoryOrigin"))]
 pub enum Origin {
     /// Written for the project. It must never be shown as a real person's account.
     #[default]

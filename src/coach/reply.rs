@@ -10,6 +10,7 @@ use crate::story::{Origin, Story};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Move {
     Greet,
     Reflect,

@@ -7,13 +7,17 @@ use super::script::Say;
 use crate::seeker::Belief;
 
 #[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct StageSummary {
+    /// The coach's guess, as a sentence.
     pub stage: Option<String>,
+    /// What the seeker can say to correct the guess.
     pub stages: Vec<Statement>,
 }
 
 /// The coach understands `text` whenever it is said.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "StageStatement"))]
 pub struct Statement {
     pub text: String,
     pub current: bool,

@@ -29,6 +29,7 @@ pub struct Views<'a> {
 
 /// Words to which the people who labelled their sentence did not all give the same label.
 #[derive(Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Difference<'a> {
     #[serde(flatten)]
     pub words: Span,

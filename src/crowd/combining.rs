@@ -18,6 +18,7 @@ pub struct Verdict {
 
 /// How many of a worker's answers could be compared with some labels, and how many of those matched.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "LabellerScore"))]
 pub struct Score {
     pub matched: usize,
     pub of: usize,

@@ -12,6 +12,7 @@ const MESSAGES_BEFORE: usize = 2;
 const MOST_CHARACTERS: usize = 400;
 
 #[derive(Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Excerpt {
     before: Vec<Earlier>,
     /// What comes before the sentence in its message, the sentence, and what comes after.
@@ -20,6 +21,7 @@ pub struct Excerpt {
 
 /// It does not say who spoke, since a transcript's speakers may be people's names.
 #[derive(Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "EarlierMessage"))]
 struct Earlier {
     same_speaker: bool,
     text: String,

@@ -71,6 +71,7 @@ const NOTE_HEADINGS: [&str; 15] = [
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ColumnJob"))]
 pub enum Job {
     Text,
     Speaker,

@@ -10,6 +10,7 @@ use crate::plan::{Agreed, CheckIn, Plan};
 use crate::seeker::{Seeker, Worksheet};
 
 #[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Progress {
     /// A safety concern stands, so nothing else is shown.
     paused: bool,
@@ -17,15 +18,20 @@ pub struct Progress {
     stage_summary: StageSummary,
     #[serde(skip_serializing_if = "Option::is_none")]
     plan: Option<PlanWithReminder>,
+    /// Oldest first.
     check_ins: Vec<CheckIn>,
+    /// Oldest first.
     worksheets: Vec<Worksheet>,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 struct PlanWithReminder {
     #[serde(flatten)]
     plan: Plan,
+    /// The days and times as worked out, in the time zone of `hello`.
     reminder: String,
+    /// The text of an .ics file. A plan with no fixed days has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     calendar: Option<String>,
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 /// Any part may be missing while the plan is being made. An agreed plan has a step and a time.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Plan {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub step: Option<String>,
@@ -130,6 +131,7 @@ pub struct Agreed {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CheckInOutcome"))]
 pub enum Outcome {
     Done,
     Partly,
@@ -137,7 +139,9 @@ pub enum Outcome {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct CheckIn {
+    #[cfg_attr(test, ts(type = "string"))]
     pub at: Timestamp,
     pub outcome: Outcome,
     pub step: String,

@@ -10,6 +10,7 @@ use super::Concern;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Helpline {
     pub name: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -25,6 +25,7 @@ pub use wording::{dangerous_advice, forbidden_wording, unfit_to_show, unsafe_pra
 /// The most urgent comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Concern {
     Suicide,
     Emergency,

@@ -22,12 +22,15 @@ pub enum ExerciseNews {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "WorksheetNote"))]
 pub struct Note {
     pub label: String,
     pub words: String,
 }
 
+/// What the seeker wrote down in a guided exercise.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Worksheet {
     #[serde(skip)]
     pub exercise: String,

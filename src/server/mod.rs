@@ -10,6 +10,8 @@ mod pages;
 mod socket;
 mod state;
 mod study_pages;
+#[cfg(test)]
+mod web_types;
 
 use std::sync::Arc;
 

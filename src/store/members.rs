@@ -7,6 +7,7 @@ use super::{Result, Store, Transaction, hash, json, parse, random_token, time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Rank {
     Coder,
     Researcher,
@@ -14,6 +15,7 @@ pub enum Rank {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Member {
     pub id: String,
     /// As their labels give it. The owner has none until they first sign in.

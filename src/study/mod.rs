@@ -130,6 +130,7 @@ pub enum StoryChoice {
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "StudyOutcome"))]
 pub enum Outcome {
     Completed,
     PartnerLeft,

@@ -12,12 +12,15 @@ const MOST_POINTS: i64 = 11;
 
 pub type Answers = BTreeMap<String, Value>;
 
+/// With neither `choices` nor `scale`, the answer is free text.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "Fields")]
-pub struct Question(Fields);
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SurveyQuestion"))]
+pub struct Question(#[cfg_attr(test, ts(inline))] Fields);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 struct Fields {
     id: Name,
     ask: Words,
@@ -25,6 +28,7 @@ struct Fields {
     choices: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     scale: Option<[i32; 2]>,
+    /// What the scale's lowest and highest points mean.
     #[serde(skip_serializing_if = "Option::is_none")]
     ends: Option<[Words; 2]>,
 }

@@ -22,6 +22,7 @@ wraps!(Name => String, Words => String);
 /// Safe in a link, a file name and a spreadsheet.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Name(pub(super) String);
 
 impl TryFrom<String> for Name {
@@ -38,6 +39,7 @@ impl TryFrom<String> for Name {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "String")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Words(String);
 
 impl TryFrom<String> for Words {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// A stretch of a text, in code points. `end` is exclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Extent"))]
 pub struct Span {
     pub start: usize,
     pub end: usize,

@@ -44,7 +44,7 @@ fn known<T: DeserializeOwned>(name: &str) -> T {
 }
 
 fn holds(check: &str, expected: &str, reply: &Reply, chat: &Rehearsal) -> bool {
-    let (json, seeker) = (Value::Object(for_seeker(reply)), &chat.state.seeker);
+    let (json, seeker) = (json!(for_seeker(reply)), &chat.state.seeker);
     let is = |value: &Value| expected.split(" or ").any(|one| value == one || (value.is_null() && one == "none"));
     let moves = || expected.split(", ").map(known::<Move>).collect::<Vec<_>>();
     let whole = format!("{} {}", reply.text, reply.after_story.as_deref().unwrap_or_default()).to_lowercase();

@@ -18,6 +18,7 @@ use crate::store::{Store, SummaryQuery};
 const THE_MODEL: &str = "the model";
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Agreement<'a> {
     pub alpha: Figure,
     #[serde(flatten)]
@@ -25,6 +26,7 @@ pub struct Agreement<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Coders<'a> {
     pub annotators: Vec<Annotator<'a>>,
     pub pairs: Vec<Pair<'a>>,
@@ -35,12 +37,14 @@ pub struct Coders<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Annotator<'a> {
     pub name: &'a str,
     pub sentences: usize,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Figure {
     pub value: Option<f64>,
     #[serde(flatten)]
@@ -48,6 +52,7 @@ pub struct Figure {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Basis {
     pub unit: &'static str,
     pub n: usize,
@@ -67,6 +72,7 @@ impl Figure {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CoderPair"))]
 pub struct Pair<'a> {
     pub a: &'a str,
     pub b: &'a str,

@@ -24,6 +24,7 @@ static WAY_OUT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"; [^;"]* with --([a-z-]+) [A-Z]+[^;"]*$"#).expect("a valid pattern"));
 
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ImportPreview"))]
 pub struct Preview {
     files: Vec<FilePreview>,
     /// Those that the files would use, with their labels.
@@ -33,9 +34,11 @@ pub struct Preview {
 }
 
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 struct FilePreview {
     name: String,
     sheets: Vec<String>,
+    /// None for captions, a document or JSON.
     columns: Vec<Column>,
     /// Whether its turns can be cut into sentences.
     has_rows: bool,
@@ -43,10 +46,12 @@ struct FilePreview {
     problem: Option<String>,
     chats: usize,
     messages: usize,
+    #[cfg_attr(test, ts(type = "PreviewedMessage[]"))]
     first: Vec<Value>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "PreviewColumn"))]
 struct Column {
     heading: String,
     job: Job,

@@ -31,10 +31,12 @@ const REHEARSAL: [&str; 6] = [
 
 /// These are stored.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "TrainedModel"))]
 pub struct Trained {
     pub id: String,
     pub layer: String,
     pub by: String,
+    #[cfg_attr(test, ts(type = "string"))]
     pub at: Timestamp,
     /// The model that was serving.
     pub against: Option<String>,
@@ -46,6 +48,7 @@ pub struct Trained {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ModelComparison"))]
 pub struct Comparison {
     chats: usize,
     sentences: usize,
@@ -54,6 +57,7 @@ pub struct Comparison {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Scores"))]
 struct Score {
     accuracy: Option<f64>,
     kappa: Option<f64>,

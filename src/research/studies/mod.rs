@@ -2,4 +2,4 @@
 
 pub mod crowd;
 pub mod payments;
-pub(super) mod reports;
+pub(crate) mod reports;

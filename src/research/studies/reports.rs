@@ -13,7 +13,9 @@ use crate::research::chats::record::Record;
 use crate::store::{Store, StoreError};
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "StudyReport"))]
 pub struct Report {
+    #[cfg_attr(test, ts(type = "string"))]
     at: Timestamp,
     by: String,
     role: Role,

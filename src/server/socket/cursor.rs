@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
 use tokio::sync::watch;
 
-use super::frames::{Message, ServerFrame};
-use crate::chat::{COACH, Role};
+use super::frames::{Message, Sender, ServerFrame};
+use crate::chat::Role;
 use crate::live::{Live, News, Room};
 use crate::log::{Entry, Event};
 use crate::store::{Store, StoreError};
-use crate::views::{self, Fields};
+use crate::views;
 
 pub struct Cursor {
     pub room: Arc<Room>,
@@ -75,21 +74,19 @@ impl Cursor {
 
     fn frame(&self, Entry { seq, at, event }: Entry) -> Option<ServerFrame> {
         let own = self.role.unwrap_or_default();
-        let message = |role, fields| Some(ServerFrame::Message(Message { seq, role, at, fields }));
+        let message =
+            |role, reply_to, view| Some(ServerFrame::Message(Box::new(Message { seq, role, at, reply_to, view })));
         match event {
             Event::Said { id, text, role, .. } => {
-                message(role.name(), views::present(json!({"id": (role == own).then_some(id), "text": text})))
+                message(role.into(), None, views::said(text, (role == own).then_some(id)))
             }
             Event::Replied { reply_to, reply, .. } => {
-                let mut fields =
-                    if self.role.is_some() { views::for_worker(&reply) } else { views::for_seeker(&reply) };
-                fields.extend(reply_to.map(|seq| ("reply_to".to_owned(), seq.into())));
-                message(COACH, fields)
+                let view = if self.role.is_some() { views::for_worker(&reply) } else { views::for_seeker(&reply) };
+                message(Sender::Coach, reply_to, view)
             }
-            Event::Noticed { to, text, helplines, .. } if to == own => message(
-                "system",
-                Fields::from_iter([("text".to_owned(), json!(text)), ("helplines".to_owned(), json!(helplines))]),
-            ),
+            Event::Noticed { to, text, helplines, .. } if to == own => {
+                message(Sender::System, None, views::notice(text, helplines))
+            }
             Event::Consented { research } if seq >= self.joined_at => Some(ServerFrame::Shared { research }),
             Event::LlmAgreed { provider } if seq >= self.joined_at => {
                 Some(ServerFrame::Llm { agreed: provider.is_some() })

@@ -14,13 +14,14 @@ use crate::research::studies::crowd::{Explanation, Task};
 use crate::server::limits::TooFast;
 use crate::store::StoreError;
 use crate::study::{Answers, Outcome};
-use crate::views::Fields;
+use crate::views::MessageView;
 
 pub const MOST_CHARACTERS: usize = 4000;
 const MOST_ID_CHARACTERS: usize = 128;
 
 #[derive(Debug, PartialEq, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub enum ClientFrame {
     Hello(Box<Hello>),
     Say(Say),
@@ -36,17 +37,22 @@ pub enum ClientFrame {
         helpful: bool,
     },
     Link {
+        /// Either way, an older link stops working.
         open: bool,
     },
     Progress {
+        /// It serves only if the server does not know the time zone of `hello`.
         #[serde(default)]
+        #[cfg_attr(test, ts(as = "Option<_>", optional))]
         utc_offset_minutes: i16,
     },
     Consent {
         agree: bool,
         #[serde(default)]
+        #[cfg_attr(test, ts(type = "Answers", optional))]
         answers: Answers,
         #[serde(default)]
+        #[cfg_attr(test, ts(as = "Option<_>", optional))]
         llm: bool,
         llm_provider: Option<String>,
     },
@@ -56,6 +62,7 @@ pub enum ClientFrame {
         reason: Option<String>,
     },
     Survey {
+        #[cfg_attr(test, ts(type = "Answers"))]
         answers: Answers,
     },
     Next {},
@@ -66,10 +73,12 @@ pub enum ClientFrame {
     Erase {},
     Ping {},
     #[serde(other)]
+    #[cfg_attr(test, ts(skip))]
     Unknown,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Hello {
     pub token: Option<String>,
     pub after: Option<u64>,
@@ -83,6 +92,7 @@ pub struct Hello {
     pub platform_study: Option<String>,
     pub platform_session: Option<String>,
     #[serde(default)]
+    #[cfg_attr(test, ts(as = "Option<_>", optional))]
     pub platform_parameters: BTreeMap<String, String>,
     pub visit: Option<String>,
     /// On a later visit, the token of the first.
@@ -96,12 +106,16 @@ impl Hello {
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Say {
     pub id: String,
     pub text: String,
+    /// In a study: refuse the message if it holds personal details.
     #[serde(default)]
+    #[cfg_attr(test, ts(as = "Option<_>", optional))]
     pub warn: bool,
     #[serde(default)]
+    #[cfg_attr(test, ts(as = "Option<_>", optional))]
     pub pasted: bool,
     /// The `seq` of a reply that did not fit.
     pub misfit: Option<u64>,
@@ -137,15 +151,20 @@ impl ClientFrame {
 
 #[derive(Debug, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub enum ServerFrame {
     Welcome {
         token: String,
         chat: String,
         research: bool,
         last: u64,
+        /// A link to this chat is open.
         has_link: bool,
+        /// This socket joined with that link.
         by_link: bool,
+        /// The chat's words go to the language model.
         llm: bool,
+        /// Who receives them if they do. A server with no model names nobody.
         #[serde(skip_serializing_if = "Option::is_none")]
         llm_provider: Option<String>,
     },
@@ -153,7 +172,7 @@ pub enum ServerFrame {
         id: String,
         seq: u64,
     },
-    Message(Message),
+    Message(Box<Message>),
     Shared {
         research: bool,
     },
@@ -165,9 +184,11 @@ pub enum ServerFrame {
         helpful: bool,
     },
     Misfit {
+        /// The `seq` of a coach's message that did not fit.
         reply: u64,
     },
     Linked {
+        /// With none, the link has been revoked.
         #[serde(skip_serializing_if = "Option::is_none")]
         token: Option<String>,
     },
@@ -175,7 +196,7 @@ pub enum ServerFrame {
     #[serde(rename = "welcome")]
     WorkerWelcome {
         token: String,
-        stage: &'static str,
+        stage: WorkerStage,
         last: u64,
     },
     Waiting {
@@ -184,9 +205,11 @@ pub enum ServerFrame {
     Working {},
     Paired {
         chat: String,
+        /// When this visit's part of the chat began.
+        #[cfg_attr(test, ts(type = "string"))]
         since: Timestamp,
         role: Role,
-        partner: &'static str,
+        partner: Partner,
         card: String,
         #[serde(skip_serializing_if = "Option::is_none")]
         persona: Option<String>,
@@ -202,11 +225,13 @@ pub enum ServerFrame {
         code: String,
         #[serde(skip_serializing_if = "Option::is_none")]
         return_to: Option<String>,
+        /// The `after` survey is still to be answered.
         survey: bool,
         may_start_again: bool,
     },
-    /// With none, the worker has finished.
     Task {
+        /// With none, the worker has finished.
+        #[cfg_attr(test, ts(optional = false))]
         task: Option<Task>,
     },
     Answered {
@@ -221,17 +246,63 @@ pub enum ServerFrame {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Message {
+    /// Rises within a chat, with gaps.
     pub seq: u64,
-    pub role: &'static str,
+    pub role: Sender,
+    #[cfg_attr(test, ts(type = "string"))]
     pub at: Timestamp,
+    /// The `seq` that the coach is answering. Absent when it speaks first: the greeting, or a check-in after a long gap.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reply_to: Option<u64>,
     #[serde(flatten)]
-    pub fields: Fields,
+    pub view: MessageView,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Sender {
+    Seeker,
+    Helper,
+    Coach,
+    System,
+}
+
+impl From<Role> for Sender {
+    fn from(role: Role) -> Self {
+        match role {
+            Role::Seeker => Self::Seeker,
+            Role::Helper => Self::Helper,
+        }
+    }
+}
+
+/// How far a worker has come in a study.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum WorkerStage {
+    Consent,
+    Waiting,
+    Chatting,
+    Working,
+    Ended,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Partner {
+    Worker,
+    Coach,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "RefusalCode"))]
 pub enum Code {
     BadFrame,
     UnknownFrame,
@@ -258,8 +329,10 @@ pub enum Code {
 }
 
 #[derive(Debug, PartialEq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Refusal {
     pub code: Code,
+    /// Fit to show.
     message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     id: Option<String>,

@@ -2,7 +2,7 @@
 
 mod caller;
 mod cursor;
-mod frames;
+pub(super) mod frames;
 mod labelling;
 mod seeker;
 mod session;

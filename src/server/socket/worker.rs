@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::caller::Caller;
 use super::cursor::{Cursor, Wakeup};
-use super::frames::{ClientFrame, Code, Hello, MOST_CHARACTERS, Refusal, Say, ServerFrame};
+use super::frames::{ClientFrame, Code, Hello, MOST_CHARACTERS, Partner, Refusal, Say, ServerFrame, WorkerStage};
 use super::labelling;
 use crate::live::{Live, Placement, Step, WorkerHandle, WorkerStatus};
 use crate::log::Event;
@@ -61,11 +61,11 @@ impl WorkerSession {
             None => 0,
         };
         let stage = match status.step {
-            Step::Consent => "consent",
-            Step::Waiting { .. } => "waiting",
-            Step::Chatting => "chatting",
-            Step::Working => "working",
-            Step::Ended(_) => "ended",
+            Step::Consent => WorkerStage::Consent,
+            Step::Waiting { .. } => WorkerStage::Waiting,
+            Step::Chatting => WorkerStage::Chatting,
+            Step::Working => WorkerStage::Working,
+            Step::Ended(_) => WorkerStage::Ended,
         };
         let session = Self {
             handle,
@@ -244,7 +244,7 @@ impl WorkerSession {
             chat: chat.clone(),
             since: *since,
             role: *role,
-            partner: if *is_with_coach { "coach" } else { "worker" },
+            partner: if *is_with_coach { Partner::Coach } else { Partner::Worker },
             card: study.card(*role, arm.as_deref()).to_owned(),
             persona: persona
                 .as_deref()

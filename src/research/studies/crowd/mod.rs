@@ -39,6 +39,7 @@ pub struct LabellingStudy {
 
 /// What a worker is to answer now.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "LabellingTask"))]
 pub struct Task {
     id: u64,
     practice: bool,
@@ -51,6 +52,7 @@ pub struct Task {
 
 /// What a worker is told after a practice example.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Explanation {
     right: bool,
     why: String,
