@@ -28,7 +28,7 @@ const overhanging = (page) =>
     const isCut = (node) => node.scrollWidth > node.clientWidth + 1;
     const frames = [
       document.documentElement,
-      ...document.querySelectorAll("#page, .card, .sheet, dialog[open]"),
+      ...document.querySelectorAll("#page, .card, .annotated-chat, dialog[open]"),
     ];
     return frames.filter(isCut).map((node) => node.outerHTML.slice(0, 120));
   });

@@ -42,7 +42,7 @@ const spans = (chats, name, wanted) =>
         .map(({ label, start, end }) => [label, [...text].slice(start, end).join("")]),
     );
 
-test("a stranger sees the door, and a link works once, under /coach/ behind nginx too", async (t) => {
+test("a stranger sees the sign-in page, and a link works once, under /coach/ behind nginx too", async (t) => {
   const server = await stagecoach();
   t.after(server.stop);
   const proxy = await nginx(server.url);
@@ -52,7 +52,7 @@ test("a stranger sees the door, and a link works once, under /coach/ behind ngin
 
   assert.equal((await owner.page.goto(link.split("#")[0])).status(), 401);
   await owner.sees("stagecoach invite --owner");
-  await audit(owner.page, "console-door");
+  await audit(owner.page, "console-sign-in");
   await owner.page.goto(link);
   await owner.reaches("Welcome");
   assert.doesNotMatch(owner.page.url(), /join/);

@@ -1,38 +1,7 @@
 // The console's API for layers, labels and agreement.
 
-interface Meaning {
-  name: string;
-  about: string;
-}
-
-interface Layer extends Meaning {
+interface Layer extends SchemeLayer {
   own: boolean;
-  seeker_only: boolean;
-  describes: { layer: string; label: string } | null;
-  labels: Meaning[];
-}
-
-interface Figure {
-  value: number | null;
-  unit: string;
-  n: number;
-  why_undefined?: string;
-}
-
-interface CoderPair {
-  a: string;
-  b: string;
-  kappa: Figure;
-  span_f1: Figure;
-}
-
-interface Agreement {
-  annotators: { name: string; sentences: number }[];
-  alpha: Figure;
-  pairs: CoderPair[];
-  with_model: CoderPair[];
-  open: number;
-  settled: number;
 }
 
 /** A sentence, and where it is. */
@@ -47,8 +16,7 @@ interface Disagreement extends Place {
   text: string;
   before: { role: string; text: string } | null;
   views: { by: string; label: string; spans: Span[] }[];
-  /** The words that they did not all label alike, with the label of each who gave one. */
-  differences: (Extent & { labels: Record<string, string> })[];
+  differences: Difference[];
   settlement: (Span & { by: string })[];
 }
 
@@ -83,4 +51,4 @@ interface Line extends Extent {
   message: CodedMessage;
 }
 
-type Desk = import("../public/console/annotate/desk.js").Desk;
+type LabelEditor = import("../public/console/annotate/label-editor.js").LabelEditor;

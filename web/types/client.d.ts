@@ -23,7 +23,7 @@ interface Outgoing {
   state: "sending" | "sent" | "held" | "failed";
   /** The `message` and `code` of its refusal. */
   reason?: string;
-  code?: string;
+  code?: RefusalCode;
 }
 
 interface TranscriptActions {

@@ -1,32 +1,9 @@
 // The console's API. Offsets count code points, and `end` is exclusive.
 
-interface Me {
-  name: string;
-  role: "coder" | "researcher" | "owner";
-  /** The owner has fixed blind mode on. */
-  blind: boolean;
-}
-
-interface Member extends Me {
-  id: number | string;
-  revoked: boolean;
-  joined: boolean;
-}
-
-interface Extent {
-  start: number;
-  end: number;
-}
+type Me = Member;
 
 interface Span extends Extent {
   label: string;
-}
-
-interface Annotation extends Span {
-  layer: string;
-  /** `model:ID`, `settled:NAME` or a person's name. An import may name nobody. */
-  by?: string;
-  confidence?: number;
 }
 
 interface Facets {
@@ -67,24 +44,15 @@ interface CodedMessage {
   annotations: Annotation[];
 }
 
-interface ReadMessage extends CodedMessage {
+interface ReadMessage extends CodedMessage, ResearcherView {
   at?: string;
-  moves?: unknown[];
-  story?: { text: string; stage: string; topic: string; origin: string; why?: string; helpful?: boolean };
-  after_story?: string;
-  concern?: string;
+  story?: Story & { helpful?: boolean };
   did_not_fit?: boolean;
-  /** `script`, or a language model's name. */
-  worded_by?: string;
-  fell_back?: string;
   why?: string[];
 }
 
-interface StagePoint {
+interface StagePoint extends StateView {
   seq: number;
-  stage: string;
-  confidence: number;
-  relapsed: boolean;
 }
 
 interface WholeChat {
@@ -95,38 +63,12 @@ interface WholeChat {
   messages: ReadMessage[];
 }
 
-interface PreviewColumn {
-  heading: string;
-  job: string;
-  guessed: boolean;
-  examples: string[];
-}
-
-interface FilePreview {
-  name: string;
-  sheets: string[];
-  /** None for captions, a document or JSON. */
-  columns: PreviewColumn[];
-  /** Whether its turns can be cut into sentences. */
-  has_rows: boolean;
-  remarks: string[];
-  problem: string | null;
-  chats: number;
-  messages: number;
-  first: {
-    chat: string;
-    speaker: string;
-    text: string;
-    labels: { layer: string; label: string; by: string | null }[];
-    notes: [string, string][];
-  }[];
-}
-
-interface ImportPreview {
-  files: FilePreview[];
-  /** Each layer's labels. */
-  layers: Record<string, string[]>;
-  problem: string | null;
+interface PreviewedMessage {
+  chat: string;
+  speaker: string;
+  text: string;
+  labels: { layer: string; label: string; by: string | null }[];
+  notes: [string, string][];
 }
 
 interface StudyState {
@@ -154,16 +96,6 @@ interface StudyState {
   labelling: LabellingProgress | null;
 }
 
-interface StudyReport {
-  at: string;
-  by: string;
-  role: string;
-  /** Null for the coach. */
-  about: string | null;
-  chat: string | null;
-  reason: string | null;
-}
-
 interface OfferedStory {
   id: string;
   text: string;
@@ -172,21 +104,6 @@ interface OfferedStory {
   process: string;
   origin: "seeker" | "imported";
   status: "waiting" | "shown";
-}
-
-interface Scores {
-  accuracy: number | null;
-  kappa: number | null;
-}
-
-interface TrainedModel {
-  id: string;
-  by: string;
-  at: string;
-  against: string | null;
-  sentences: number;
-  chats: number;
-  comparison: { chats: number; sentences: number; serving: Scores | null; candidate: Scores } | null;
 }
 
 interface LayerModels {

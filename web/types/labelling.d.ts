@@ -7,26 +7,6 @@ interface LabellingPlan {
   sentences: number;
 }
 
-interface LabellingTask {
-  id: number;
-  practice: boolean;
-  number: number;
-  of: number;
-  before: { same_speaker: boolean; text: string }[];
-  /** The sentence is the middle part. */
-  message: [string, string, string];
-}
-
-interface Explanation {
-  right: boolean;
-  why: string;
-}
-
-interface LabellerScore {
-  matched: number;
-  of: number;
-}
-
 interface LabellingProgress {
   layer: string;
   about_chats: string;

@@ -1,17 +1,4 @@
-// What the study pages add to the protocol, and what their modules say to each other.
-
-/** With neither `choices` nor `scale`, the answer is free text. */
-interface SurveyQuestion {
-  id: string;
-  ask: string;
-  choices?: string[];
-  scale?: [number, number];
-  /** What the scale's lowest and highest points mean. */
-  ends?: [string, string];
-}
-
-/** By question id. A skipped question is absent. */
-type Answers = Record<string, string | number>;
+// What the study pages read before they open the socket, and what their modules say to each other.
 
 /** The answer to `GET /study/ID/about`. */
 interface Study {
@@ -46,56 +33,8 @@ interface LaterVisit {
 }
 
 /** What a worker's link says about them. */
-interface StudyLink {
-  study: string;
-  participant: string;
-  platform_study?: string;
-  platform_session?: string;
-  platform_parameters: Record<string, string>;
-  visit?: string;
-  first_token?: string;
-}
-
-type SeatStage = "consent" | "waiting" | "chatting" | "working" | "ended";
-
-interface Pairing {
-  chat: string;
-  /** When this visit's part of the chat began. */
-  since: string;
-  role: "seeker" | "helper";
-  partner: "worker" | "coach";
-  card: string;
-  persona?: string;
-}
-
-interface StudyEnding {
-  outcome: "completed" | "partner_left" | "unmatched" | "left_early" | "technical_failure" | "no_consent";
-  code?: string;
-  return_to?: string;
-  /** The `after` survey is still to be answered. */
-  survey: boolean;
-  may_start_again: boolean;
-}
-
-type StudyFrame =
-  | { type: "waiting"; seconds_left: number }
-  | ({ type: "paired" } & Pairing)
-  | { type: "working" }
-  | { type: "task"; task: LabellingTask | null }
-  | { type: "answered"; explanation?: Explanation }
-  | { type: "typing" }
-  | { type: "partner"; present: boolean; seconds_left?: number }
-  | ({ type: "ended" } & StudyEnding)
-  | { type: "reported" }
-  | { type: "surveyed" };
-
-type StudyRequest =
-  | { type: "consent"; agree: boolean; answers?: Answers; llm?: boolean; llm_provider?: string }
-  | { type: "finish" }
-  | { type: "next" }
-  | { type: "answer"; task: number; choices: number[] }
-  | { type: "report"; reason?: string }
-  | { type: "survey"; answers: Answers };
+type StudyLink = Required<Pick<Hello, "study" | "participant" | "platform_parameters">> &
+  Pick<Hello, "platform_study" | "platform_session" | "visit" | "first_token">;
 
 /** One worker in one study. */
 interface Visit {
@@ -107,7 +46,7 @@ interface Visit {
   skew: number;
 }
 
-/** What the server does not remember for a seat, so the device does. */
+/** What the server does not remember for a session, so the device does. */
 interface Notes {
   /** When this device first heard of the pairing. */
   pairedAt?: number;
@@ -123,7 +62,7 @@ interface Notes {
   turnedAway?: boolean;
 }
 
-type StudySeat = import("../public/study/seat.js").Seat;
+type WorkerSession = import("../public/study/worker-session.js").WorkerSession;
 
 type Step =
   | "refused"

@@ -39,7 +39,7 @@ pub async fn admit(
     };
     match member {
         None if request.uri().path() == "/console/" => {
-            Ok((StatusCode::UNAUTHORIZED, pages::file(&server, "console/door/index.html", &HeaderMap::new()))
+            Ok((StatusCode::UNAUTHORIZED, pages::file(&server, "console/sign-in/index.html", &HeaderMap::new()))
                 .into_response())
         }
         None => Err(Fault::new(StatusCode::UNAUTHORIZED, "signed_out", "Please sign in, with a link from the owner.")),

@@ -73,7 +73,7 @@ pub fn routes(server: &Arc<Server>) -> Router<Arc<Server>> {
     };
     Router::new()
         .route("/console", get(Redirect::temporary("console/")))
-        .route("/console/door/{file}", get(pages::serve))
+        .route("/console/sign-in/{file}", get(pages::serve))
         .route(
             "/console/session",
             post(gate::sign_in).merge(delete(gate::sign_out)).layer(DefaultBodyLimit::max(MOST_SIGN_IN_BYTES)),

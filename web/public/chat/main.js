@@ -3,11 +3,11 @@ import { composer } from "../lib/composer.js";
 import { $, setText } from "../lib/dom.js";
 import { device, tab } from "../lib/storage.js";
 import { Transcript } from "../lib/transcript.js";
-import { watchForLinks } from "./arrival.js";
 import { drawFeedback, misfitButton, ratingButtons } from "./feedback.js";
+import { watchForLinks } from "./follow-link.js";
 import { markup } from "./markup.js";
 import { openMenu, sentTo } from "./menu.js";
-import { planPanel } from "./panel.js";
+import { planPanel } from "./plan-panel.js";
 
 const NOTICES = {
   online: "",

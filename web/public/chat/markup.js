@@ -47,7 +47,7 @@ const linking = `<dialog id="linking" aria-labelledby="link-title" aria-describe
   </div>
 </dialog>`;
 
-/** @param {keyof Plan} name @param {string} label @param {string} hint Only an optional part has one. */
+/** @param {PlanPart} name @param {string} label @param {string} hint Only an optional part has one. */
 const field = (name, label, hint = "") =>
   `<label>${label} <small>${hint}</small><textarea name="${name}" rows="2" maxlength="500" dir="auto"
   ${hint ? "" : "required"}></textarea></label>`;

@@ -1,7 +1,7 @@
 // The menu, and the questions that it asks.
 import { $, $dialog, ask, save } from "../lib/dom.js";
 import { plain } from "../lib/message.js";
-import { openLinking } from "./link.js";
+import { openLinking } from "./share-link.js";
 
 const RECALL = "Copies already exported cannot be recalled.";
 

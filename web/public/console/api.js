@@ -1,4 +1,4 @@
-import { Failure, request } from "./door/request.js";
+import { Failure, request } from "./sign-in/request.js";
 
 /** @typedef {URLSearchParams | Record<string, string | number | boolean | undefined>} Query */
 

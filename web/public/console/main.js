@@ -1,9 +1,9 @@
 import { button, el } from "../lib/dom.js";
 import { get } from "./api.js";
-import { showCard } from "./door/card.js";
-import { followLink } from "./door/join.js";
 import { startRouter } from "./router.js";
 import { drawShell } from "./shell.js";
+import { showCard } from "./sign-in/card.js";
+import { followLink } from "./sign-in/one-time-link.js";
 
 /** @param {Me} me */
 function start(me) {

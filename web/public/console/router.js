@@ -1,11 +1,11 @@
 // Shows the page that the hash names, as in #chats?q=evening.
 import { $, el } from "../lib/dom.js";
-import { followLink } from "./door/join.js";
 import { plainButton } from "./parts/controls.js";
 import { empty, link, page } from "./parts/layout.js";
 import { dismissToast } from "./parts/toast.js";
 import { routesFor } from "./routes.js";
 import { markPlace } from "./shell.js";
+import { followLink } from "./sign-in/one-time-link.js";
 
 /** @param {Me} me */
 export function startRouter(me) {

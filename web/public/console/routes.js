@@ -1,10 +1,10 @@
 import { annotatePage } from "./annotate/page.js";
 import { agreementPage } from "./pages/agreement.js";
 import { analysePage } from "./pages/analyse.js";
+import { logPage } from "./pages/audit-log.js";
 import { chatsPage } from "./pages/chats.js";
 import { codebookPage } from "./pages/codebook.js";
 import { dataPage } from "./pages/data.js";
-import { logPage } from "./pages/log.js";
 import { modelsPage } from "./pages/models.js";
 import { settlePage } from "./pages/settle.js";
 import { storiesPage } from "./pages/stories.js";

@@ -2,8 +2,8 @@
 import { confirm, icon, logo } from "../chat/markup.js";
 import { $, ask, el } from "../lib/dom.js";
 import { send } from "./api.js";
+import { titled } from "./parts/formatting.js";
 import { link } from "./parts/layout.js";
-import { titled } from "./parts/words.js";
 import { routesFor } from "./routes.js";
 
 /** Each group's routes, with their icons. */

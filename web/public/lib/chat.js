@@ -106,10 +106,11 @@ export class Chat {
         this.horizon = Math.min(this.horizon, this.token ? frame.last : 0);
         if (!this.token) this.#device.set("token", frame.token);
         this.token = frame.token;
+        if ("stage" in frame) break;
         this.research = frame.research;
-        this.hasLink = !!frame.has_link;
-        this.byLink = !!frame.by_link;
-        this.llm = !!frame.llm;
+        this.hasLink = frame.has_link;
+        this.byLink = frame.by_link;
+        this.llm = frame.llm;
         this.provider = frame.llm_provider;
         break;
       case "message":

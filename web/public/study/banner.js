@@ -11,7 +11,7 @@ const CONNECTION = {
   unreachable: "Cannot connect to the study. Still trying.",
 };
 
-/** When silence will end the chat, if it is this worker's turn to break it. @param {Visit} visit @param {StudySeat} seat */
+/** When silence will end the chat, if it is this worker's turn to break it. @param {Visit} visit @param {WorkerSession} session */
 function idleEnds({ study, skew }, { messages, pairing, notes, stirredAt }) {
   const last = spoken(messages).at(-1);
   if (last && last.role === pairing?.role) return Infinity;
@@ -20,28 +20,29 @@ function idleEnds({ study, skew }, { messages, pairing, notes, stirredAt }) {
   return Math.max(wroteAt + study.idle_seconds * 1000, stirredAt + study.idle_seconds * 900);
 }
 
-/** @param {Visit} visit @param {StudySeat} seat @returns {{ kind: string, text: string, ends?: number } | undefined} */
-function notice(visit, seat) {
-  if (seat.refusal) return;
-  if (seat.status !== "online") return { kind: seat.status, text: seat.reason || CONNECTION[seat.status] };
-  if (seat.stage !== "chatting") return;
-  const ends = idleEnds(visit, seat);
-  if (ends - Date.now() <= IDLE_WARNING_MS && !seat.graceEnds)
+/** @param {Visit} visit @param {WorkerSession} session @returns {{ kind: string, text: string, ends?: number } | undefined} */
+function notice(visit, session) {
+  if (session.refusal) return;
+  if (session.status !== "online")
+    return { kind: session.status, text: session.reason || CONNECTION[session.status] };
+  if (session.stage !== "chatting") return;
+  const ends = idleEnds(visit, session);
+  if (ends - Date.now() <= IDLE_WARNING_MS && !session.graceEnds)
     return {
       kind: "idle",
       text: "Are you still there? The chat will end soon unless you write something.",
       ends,
     };
-  if (seat.graceEnds) {
+  if (session.graceEnds) {
     const text =
       "Your partner has lost their connection. If they are not back in time, you still get a code.";
-    return { kind: "away", text, ends: seat.graceEnds };
+    return { kind: "away", text, ends: session.graceEnds };
   }
 }
 
-/** The clock stands apart from the words, so that only they are read out. @param {Visit} visit @param {StudySeat} seat */
-export function drawBanner(visit, seat) {
-  const { kind = "", text = "", ends = 0 } = notice(visit, seat) ?? {};
+/** The clock stands apart from the words, so that only they are read out. @param {Visit} visit @param {WorkerSession} session */
+export function drawBanner(visit, session) {
+  const { kind = "", text = "", ends = 0 } = notice(visit, session) ?? {};
   $("banner").className = kind;
   setText($("status"), text);
   $("clock").hidden = !ends;

@@ -24,16 +24,16 @@ const OUTCOMES = {
   no_consent: ["Thank you for considering it", "You chose not to take part, and that is completely fine."],
 };
 
-/** @param {StudySeat} seat */
-const withdrawButton = (seat) => plainButton("Withdraw my data", () => withdraw(seat));
+/** @param {WorkerSession} session */
+const withdrawButton = (session) => plainButton("Withdraw my data", () => withdraw(session));
 
-/** A partner's last words may be their worst, so reporting outlasts the chat. @param {StudySeat} seat */
-function reportButton(seat) {
-  if (!seat.pairing || seat.erased) return "";
+/** A partner's last words may be their worst, so reporting outlasts the chat. @param {WorkerSession} session */
+function reportButton(session) {
+  if (!session.pairing || session.erased) return "";
   const sent = Object.assign(el("small", "", "Your report has been sent."), { tabIndex: -1 });
-  if (seat.notes.reported) return sent;
+  if (session.notes.reported) return sent;
   const node = plainButton("Report your partner", () =>
-    report(seat, () => {
+    report(session, () => {
       node.replaceWith(sent);
       // The dialog is still open, and holds the focus.
       setTimeout(() => sent.focus());
@@ -42,7 +42,7 @@ function reportButton(seat) {
   return node;
 }
 
-/** Helplines that were given in the chat must outlast it. @param {StudySeat} seat */
+/** Helplines that were given in the chat must outlast it. @param {WorkerSession} session */
 function support({ messages }) {
   const referral = messages.filter(({ helplines }) => helplines?.length).at(-1);
   const helplines = referral && render(referral).querySelector(".helplines");
@@ -51,12 +51,12 @@ function support({ messages }) {
     : "";
 }
 
-/** @param {Visit} visit @param {StudySeat} seat */
-export function afterPage({ study, tab }, seat) {
+/** @param {Visit} visit @param {WorkerSession} session */
+export function afterPage({ study, tab }, session) {
   const { fields, answers } = survey(study.after, tab, "after");
   /** @param {Answers} given */
   async function send(given) {
-    await seat.act({ type: "survey", answers: given }, { surveyed: true });
+    await session.act({ type: "survey", answers: given }, { surveyed: true });
     tab.set("after");
   }
   return page(
@@ -67,7 +67,7 @@ export function afterPage({ study, tab }, seat) {
       "Send answers": () => send(answers()),
       Skip: () => send({}),
     }),
-    el("p", "last", withdrawButton(seat), reportButton(seat)),
+    el("p", "last", withdrawButton(session), reportButton(session)),
   );
 }
 
@@ -109,14 +109,14 @@ function nextVisits({ visits, later, trial }) {
   return el("p", "", Object.assign(el("a", "", `Try the visit “${ahead[0].name}”`), { href }));
 }
 
-/** @param {Study} study @param {StudySeat} seat @param {() => void} startAgain */
-export function codePage(study, seat, startAgain) {
-  const { outcome, code, return_to, may_start_again } = /** @type {StudyEnding} */ (seat.ending);
+/** @param {Study} study @param {WorkerSession} session @param {() => void} startAgain */
+export function codePage(study, session, startAgain) {
+  const { outcome, code, return_to, may_start_again } = /** @type {StudyEnding} */ (session.ending);
   const [heading, sentence] = OUTCOMES[outcome];
-  const { withdrawn, turnedAway } = seat.notes;
+  const { withdrawn, turnedAway } = session.notes;
   const declined = outcome === "no_consent";
   const erasure = withdrawn
-    ? `${seat.isSurveyOnly ? "What you answered here" : "Your data"} has been withdrawn and deleted.`
+    ? `${session.isSurveyOnly ? "What you answered here" : "Your data"} has been withdrawn and deleted.`
     : "The chat has been withdrawn and deleted.";
   const ways = [];
   if (return_to && /^https?:/.test(return_to)) ways.push(returnLink(return_to));
@@ -125,13 +125,13 @@ export function codePage(study, seat, startAgain) {
   return page(
     heading,
     lead(sentence),
-    withdrawn || seat.erased ? el("p", "note", erasure) : "",
+    withdrawn || session.erased ? el("p", "note", erasure) : "",
     turnedAway ? el("p", "note", "You could not start again, so here is your code once more.") : "",
     code ? ticket(code) : "",
     outcome === "completed" && !withdrawn ? nextVisits(study) : "",
     code && !return_to ? el("p", "", "Enter this code where you found the study.") : "",
     el("div", "onward", ...ways),
-    support(seat),
-    withdrawn || declined ? "" : el("p", "last", withdrawButton(seat), reportButton(seat)),
+    support(session),
+    withdrawn || declined ? "" : el("p", "last", withdrawButton(session), reportButton(session)),
   );
 }

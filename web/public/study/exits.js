@@ -6,30 +6,30 @@ import { turns } from "./turns.js";
 
 const MOST_REASON_CHARACTERS = 500;
 
-/** @param {StudySeat} seat */
-export const leaveQueue = (seat) =>
+/** @param {WorkerSession} session */
+export const leaveQueue = (session) =>
   ask({
     title: "Leave the waiting room?",
     text: "You will lose your place, and your code will show that you left before a chat.",
     action: "Leave",
     danger: true,
-    run: () => seat.act({ type: "finish" }, { left: true }),
+    run: () => session.act({ type: "finish" }, { left: true }),
   });
 
-/** @param {StudySeat} seat */
-export const stopLabelling = (seat) =>
+/** @param {WorkerSession} session */
+export const stopLabelling = (session) =>
   ask({
     title: "Stop early?",
     text: "Your answers so far are kept. You cannot carry on later, and your code will show that you left early.",
     action: "Stop",
     danger: true,
-    run: () => seat.act({ type: "finish" }, { left: true }),
+    run: () => session.act({ type: "finish" }, { left: true }),
   });
 
-/** @param {Study} study @param {StudySeat} seat */
-export function finish({ minimum_turns }, seat) {
-  const taken = turns(seat);
-  const run = () => seat.act({ type: "finish" }, { left: true });
+/** @param {Study} study @param {WorkerSession} session */
+export function finish({ minimum_turns }, session) {
+  const taken = turns(session);
+  const run = () => session.act({ type: "finish" }, { left: true });
   if (taken >= minimum_turns) {
     const text = "It will end for your partner too. Then you will get your completion code.";
     return ask({ title: "Finish the chat?", text, action: "Finish", run });
@@ -43,8 +43,8 @@ export function finish({ minimum_turns }, seat) {
   });
 }
 
-/** @param {StudySeat} seat @param {() => void} [sent] */
-export function report(seat, sent) {
+/** @param {WorkerSession} session @param {() => void} [sent] */
+export function report(session, sent) {
   const reason = textField("What happened? (optional)", MOST_REASON_CHARACTERS);
   ask({
     title: "Report your partner?",
@@ -52,28 +52,31 @@ export function report(seat, sent) {
       "span",
       "",
       "The researchers will see your report. ",
-      seat.ending ? "Your code stays the same." : "The chat will end, and you will get a code.",
+      session.ending ? "Your code stays the same." : "The chat will end, and you will get a code.",
       reason.node,
     ),
     action: "Report",
     danger: true,
-    run: () => seat.act({ type: "report", reason: reason.read() }, { left: true, reported: true }).then(sent),
+    run: () =>
+      session.act({ type: "report", reason: reason.read() }, { left: true, reported: true }).then(sent),
   });
 }
 
-/** @param {StudySeat} seat */
-export const withdraw = (seat) =>
+/** @param {WorkerSession} session */
+export const withdraw = (session) =>
   ask({
     title: "Withdraw your data?",
     text:
-      (seat.isSurveyOnly
+      (session.isSurveyOnly
         ? "Only the answers that you gave here will be deleted. To withdraw your earlier chat and answers, use the browser that you used then, or write to the researchers. "
         : "Your answers and any chat will be deleted for good. ") +
-      (seat.ending ? "You keep your code. " : "Your part in the study will end, and you will get a code. ") +
+      (session.ending
+        ? "You keep your code. "
+        : "Your part in the study will end, and you will get a code. ") +
       "Copies already exported cannot be recalled.",
     action: "Withdraw",
     danger: true,
-    run: () => seat.act({ type: "erase" }, { withdrawn: true }),
+    run: () => session.act({ type: "erase" }, { withdrawn: true }),
   });
 
 /** @param {() => void} run */

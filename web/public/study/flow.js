@@ -8,29 +8,29 @@ import { labellingPage } from "./labelling.js";
 import { problemPage } from "./parts.js";
 import { rolePage } from "./role.js";
 import { chatRoom } from "./room.js";
-import { drawRoute } from "./route.js";
 import { showPage, showRoom } from "./screen.js";
-import { Seat } from "./seat.js";
+import { drawStepList } from "./step-list.js";
 import { drawWait, waitingPage } from "./waiting.js";
+import { WorkerSession } from "./worker-session.js";
 
 /** @param {Visit} visit */
 export function run(visit) {
   const { study, device, tab } = visit;
-  /** @type {Seat} */
-  let seat;
+  /** @type {WorkerSession} */
+  let session;
   /** @type {Step | undefined} */
   let step;
-  const room = chatRoom(visit, () => seat, draw);
-  const newIntro = () => intro(visit, (frame) => seat.act(frame), draw);
+  const room = chatRoom(visit, () => session, draw);
+  const newIntro = () => intro(visit, (frame) => session.act(frame), draw);
   let opening = newIntro();
 
   /** The step stays as it is while the server has told only part of the news. @returns {Step | undefined} */
   function due() {
-    const { stage, pairing, ending, notes } = seat;
-    if (seat.refusal) return "refused";
-    if (seat.busy) return step;
+    const { stage, pairing, ending, notes } = session;
+    if (session.refusal) return "refused";
+    if (session.busy) return step;
     if (stage === "consent") return opening.step();
-    if (stage === "waiting" && seat.waitEnds) return "waiting";
+    if (stage === "waiting" && session.waitEnds) return "waiting";
     if (stage === "chatting" && pairing) return notes.briefed || study.later ? "chat" : "role";
     if (stage === "working") return "working";
     if (!ending) return step;
@@ -43,35 +43,35 @@ export function run(visit) {
   function show(next) {
     if (next === "role" && step) chime();
     step = next;
-    drawRoute(study, step, seat.pairing);
+    drawStepList(study, step, session.pairing);
     if (step === "chat" || step === "over") showRoom(step);
-    else if (step === "refused") showPage(problemPage(seat.refusal));
-    else if (step === "waiting") showPage(waitingPage(study, seat));
-    else if (step === "role") showPage(rolePage(study, seat));
-    else if (step === "working" && study.labelling) showPage(labellingPage(study.labelling, seat));
-    else if (step === "after" || step === "working") showPage(afterPage(visit, seat));
-    else if (step === "code" || step === "withdrawn") showPage(codePage(study, seat, startAgain));
+    else if (step === "refused") showPage(problemPage(session.refusal));
+    else if (step === "waiting") showPage(waitingPage(study, session));
+    else if (step === "role") showPage(rolePage(study, session));
+    else if (step === "working" && study.labelling) showPage(labellingPage(study.labelling, session));
+    else if (step === "after" || step === "working") showPage(afterPage(visit, session));
+    else if (step === "code" || step === "withdrawn") showPage(codePage(study, session, startAgain));
     else showPage(opening.page());
   }
 
   function draw() {
-    if (seat.refusal && device.get("earlier")) return goBack();
-    if (seat.notes.withdrawn) tab.set("after");
+    if (session.refusal && device.get("earlier")) return goBack();
+    if (session.notes.withdrawn) tab.set("after");
     const next = due();
     if (next && next !== step) show(next);
-    if (step === "waiting") drawWait(study, seat);
-    drawBanner(visit, seat);
+    if (step === "waiting") drawWait(study, session);
+    drawBanner(visit, session);
     room.draw(step);
   }
 
   function sit() {
-    seat = new Seat({ message: room.add, change: draw, end }, visit);
-    seat.connection.open();
+    session = new WorkerSession({ message: room.add, change: draw, end }, visit);
+    session.connection.open();
   }
 
-  /** The earlier seat is kept until the study has given a new one, so that a refusal loses no code. */
+  /** The earlier session is kept until the study has given a new one, so that a refusal loses no code. */
   function startAgain() {
-    const earlier = { token: seat.token, notes: seat.notes };
+    const earlier = { token: session.token, notes: session.notes };
     end("forgotten");
     device.set("earlier", earlier);
   }
@@ -89,17 +89,17 @@ export function run(visit) {
   function end(why) {
     room.clear();
     if (why === "erased") return draw();
-    // Consent is for one seat, but answers not yet sent need not be lost with a token.
-    if (seat.stage !== "consent") opening = newIntro();
-    seat.forget();
+    // Consent is for one session, but answers not yet sent need not be lost with a token.
+    if (session.stage !== "consent") opening = newIntro();
+    session.forget();
     sit();
   }
 
   $("study").textContent = study.trial ? `Trial, which does not count: ${study.title}` : study.title;
-  $("retry").onclick = () => seat.connection.open();
+  $("retry").onclick = () => session.connection.open();
   document.addEventListener("visibilitychange", () => {
     // The next try may be a minute away, if it was timed in the background.
-    if (!document.hidden && seat.status !== "online" && !seat.refusal) seat.connection.open();
+    if (!document.hidden && session.status !== "online" && !session.refusal) session.connection.open();
     draw();
   });
   setInterval(draw, 500);

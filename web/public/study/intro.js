@@ -13,7 +13,7 @@ function laterVisits({ visits }) {
     : "";
 }
 
-/** @param {Visit} visit @param {(frame: StudyRequest) => Promise<void>} send */
+/** @param {Visit} visit @param {(frame: ClientRequest) => Promise<void>} send */
 const welcomeBack = ({ link }, send) =>
   page(
     "Welcome back",
@@ -96,7 +96,7 @@ const instructionsPage = (study, buttons) =>
     buttons,
   );
 
-/** @param {Visit} visit @param {(frame: StudyRequest) => Promise<void>} send @param {() => void} changed */
+/** @param {Visit} visit @param {(frame: ClientRequest) => Promise<void>} send @param {() => void} changed */
 export function intro(visit, send, changed) {
   const { study, tab } = visit;
   /** @type {"consent" | "instructions" | "before"} */

@@ -27,8 +27,8 @@ const unseen = (text) => el("span", "unseen", text);
 /** @param {string} text */
 const prompt = (text) => Object.assign(el("h3", "", text), { tabIndex: -1, id: "prompt" });
 
-/** @param {LabellingPlan} plan @param {StudySeat} seat */
-export function labellingPage({ questions }, seat) {
+/** @param {LabellingPlan} plan @param {WorkerSession} session */
+export function labellingPage({ questions }, session) {
   /** @typedef {{ task: LabellingTask, choices: number[] }} Attempt */
   /** @type {Attempt | undefined} */
   let current;
@@ -40,8 +40,8 @@ export function labellingPage({ questions }, seat) {
   const [chat, panel] = [el("div", "excerpt"), el("div", "asking")];
   const problem = Object.assign(el("p", "danger"), { role: "alert" });
   const exits = [
-    plainButton("Stop early", () => stopLabelling(seat)),
-    plainButton("Withdraw my data", () => withdraw(seat)),
+    plainButton("Stop early", () => stopLabelling(session)),
+    plainButton("Withdraw my data", () => withdraw(session)),
   ];
   const node = page("Sentences", meter, chat, panel, problem, el("p", "last", ...exits));
   const heading = /** @type {HTMLElement} */ (node.firstChild);
@@ -50,7 +50,7 @@ export function labellingPage({ questions }, seat) {
   async function load() {
     keys = {};
     try {
-      const { task } = await seat.request({ type: "next" }, "task");
+      const { task } = await session.request({ type: "next" }, "task");
       setText(problem, "");
       if (task) begin({ task, choices: [] });
     } catch (reason) {
@@ -119,7 +119,7 @@ export function labellingPage({ questions }, seat) {
     setText(problem, "");
     try {
       const frame = { type: /** @type {const} */ ("answer"), task: task.id, choices: [...choices, last] };
-      const { explanation } = await seat.request(frame, "answered");
+      const { explanation } = await session.request(frame, "answered");
       previous = task.practice ? undefined : attempt;
       if (explanation) explain(explanation, task);
       else load();

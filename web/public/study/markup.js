@@ -3,7 +3,7 @@ import { confirm, conversation, logo, scene } from "../chat/markup.js";
 /** Fixed markup: no text from a study or a worker ever goes into it. */
 export const markup = `
 <aside aria-label="Your place in the study">
-  <div id="route"><p>Thank you for<br><i>lending us your time.</i></p><ol id="steps"></ol></div>
+  <div id="step-list"><p>Thank you for<br><i>lending us your time.</i></p><ol id="steps"></ol></div>
   <section id="brief" aria-label="Your role card" tabindex="0" hidden></section>
   ${scene}
 </aside>

@@ -12,15 +12,15 @@ const card = ({ rules }, { card, persona }) => [
   el("div", "rules", el("h3", "", "Ground rules"), list(rules)),
 ];
 
-/** @param {Study} study @param {StudySeat} seat */
-export function rolePage(study, seat) {
-  const pairing = /** @type {Pairing} */ (seat.pairing);
+/** @param {Study} study @param {WorkerSession} session */
+export function rolePage(study, session) {
+  const pairing = /** @type {Pairing} */ (session.pairing);
   const partner = pairing.partner === "coach" ? "a bot, not a person" : "another participant";
   const node = page(
     heading(pairing),
     lead(`Your partner is ${partner}. You can read this card again during the chat.`),
     ...card(study, pairing),
-    footer({ "Start the chat": () => seat.note({ briefed: true }) }),
+    footer({ "Start the chat": () => session.note({ briefed: true }) }),
   );
   node.querySelector("h2")?.setAttribute("data-title", "🔔 Your partner is here");
   return node;

@@ -2,11 +2,11 @@
 import { $, button, el, setText } from "../lib/dom.js";
 import { Transcript } from "../lib/transcript.js";
 import { finish, report, withdraw } from "./exits.js";
+import { messageBox } from "./message-box.js";
 import { count } from "./parts.js";
 import { keepInReach } from "./role.js";
 import { entitle } from "./screen.js";
 import { turns } from "./turns.js";
-import { writing } from "./writing.js";
 
 /** A transcript takes its reader for the seeker, whichever role they play. @param {Message} message @param {Pairing} [pairing] @returns {Message} */
 function asSeenBy(message, pairing) {
@@ -27,8 +27,8 @@ function drawProgress(taken, minimum) {
   $("finish").classList.toggle("solid", enough);
 }
 
-/** @param {Visit} visit @param {() => StudySeat} seat @param {() => void} changed */
-export function chatRoom({ study, tab }, seat, changed) {
+/** @param {Visit} visit @param {() => WorkerSession} session @param {() => void} changed */
+export function chatRoom({ study, tab }, session, changed) {
   /** @type {Pairing | undefined} */
   let pairing;
   let unread = 0;
@@ -38,19 +38,19 @@ export function chatRoom({ study, tab }, seat, changed) {
   /** @param {string} text @param {Flags} flags @param {string} [id] */
   function say(text, flags, id) {
     transcript.follow();
-    seat().say(text, flags, id);
+    session().say(text, flags, id);
   }
 
   /** @param {Outgoing} item */
   function sendAnyway({ id, text, flags }) {
-    seat().outbox.remove(id);
+    session().outbox.remove(id);
     say(text, { pasted: flags?.pasted }, id);
     draft.focus();
   }
 
-  const draft = writing(tab, {
+  const draft = messageBox(tab, {
     say,
-    typing: () => seat().tellTyping(),
+    typing: () => session().tellTyping(),
   });
   const transcript = new Transcript($("transcript"), {
     choose(text) {
@@ -58,7 +58,7 @@ export function chatRoom({ study, tab }, seat, changed) {
       draft.focus();
     },
     edit(item) {
-      seat().outbox.remove(item.id);
+      session().outbox.remove(item.id);
       draft.edit(item);
       changed();
     },
@@ -72,9 +72,9 @@ export function chatRoom({ study, tab }, seat, changed) {
     },
   });
 
-  $("finish").onclick = () => finish(study, seat());
-  $("report").onclick = () => report(seat());
-  $("withdraw").onclick = () => withdraw(seat());
+  $("finish").onclick = () => finish(study, session());
+  $("report").onclick = () => report(session());
+  $("withdraw").onclick = () => withdraw(session());
   $("onward").onclick = () => {
     leaving = true;
     changed();
@@ -82,20 +82,20 @@ export function chatRoom({ study, tab }, seat, changed) {
 
   return {
     /** A chat that ends unasked stays in view, so that its last words can be read. */
-    lingers: () => !leaving && !seat().notes.left && seat().messages.length > 0,
+    lingers: () => !leaving && !session().notes.left && session().messages.length > 0,
 
     /** @param {Message} message @param {boolean} fresh */
     add(message, fresh) {
-      const item = transcript.add(asSeenBy(message, seat().pairing), fresh);
+      const item = transcript.add(asSeenBy(message, session().pairing), fresh);
       if (message.role === "system") item.prepend(el("small", "", "Only you can see this"));
       if (fresh && document.hidden && message.role !== pairing?.role) unread++;
     },
 
     /** @param {Step} [step] */
     draw(step) {
-      const { messages, outbox, status, typingEnds, ending } = seat();
-      if (pairing?.chat !== seat().pairing?.chat) {
-        pairing = seat().pairing;
+      const { messages, outbox, status, typingEnds, ending } = session();
+      if (pairing?.chat !== session().pairing?.chat) {
+        pairing = session().pairing;
         leaving = false;
         if (pairing) keepInReach(study, pairing);
       }
@@ -108,7 +108,7 @@ export function chatRoom({ study, tab }, seat, changed) {
       const typing = online && !ending && (thinking || Date.now() < typingEnds);
       const choices = outbox.items.length || ending ? [] : messages.at(-1)?.choices;
       transcript.update(outbox.items, choices ?? [], typing, online);
-      drawProgress(turns(seat()), study.minimum_turns);
+      drawProgress(turns(session()), study.minimum_turns);
     },
 
     clear() {

@@ -12,7 +12,7 @@ export function entitle(news = "") {
 /** @param {HTMLElement} heading @param {boolean} inRoom */
 function arrive(heading, inRoom) {
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  $("page").hidden = $("route").hidden = inRoom;
+  $("page").hidden = $("step-list").hidden = inRoom;
   $("room").hidden = $("brief").hidden = !inRoom;
   name = heading.dataset.title ?? heading.textContent ?? "";
   entitle();

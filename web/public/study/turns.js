@@ -1,7 +1,7 @@
 /** What the two partners have said, without the private notices. @param {Message[]} messages */
 export const spoken = (messages) => messages.filter(({ role }) => role !== "system");
 
-/** The fewer of the two speakers' turns. A turn is a run of messages by one of them. @param {StudySeat} seat */
+/** The fewer of the two speakers' turns. A turn is a run of messages by one of them. @param {WorkerSession} session */
 export function turns({ messages, pairing }) {
   const onThisVisit = spoken(messages).filter(
     ({ at }) => pairing && Date.parse(at) >= Date.parse(pairing.since),

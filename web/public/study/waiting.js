@@ -3,8 +3,8 @@ import { chime } from "./chime.js";
 import { leaveQueue, withdraw } from "./exits.js";
 import { lead, page, plainButton, timeLeft } from "./parts.js";
 
-/** @param {Study} study @param {StudySeat} seat */
-export function waitingPage({ coach }, seat) {
+/** @param {Study} study @param {WorkerSession} session */
+export function waitingPage({ coach }, session) {
   const time = el(
     "div",
     "",
@@ -21,17 +21,17 @@ export function waitingPage({ coach }, seat) {
       "div",
       "onward",
       button("Test the sound", chime),
-      button("Leave the waiting room", () => leaveQueue(seat)),
+      button("Leave the waiting room", () => leaveQueue(session)),
     ),
     el(
       "p",
       "last",
-      plainButton("Withdraw my data", () => withdraw(seat)),
+      plainButton("Withdraw my data", () => withdraw(session)),
     ),
   );
 }
 
-/** @param {Study} study @param {StudySeat} seat */
+/** @param {Study} study @param {WorkerSession} session */
 export function drawWait({ longest_wait_seconds }, { waitEnds }) {
   setText($("left"), timeLeft(waitEnds));
   const share = Math.max(0, waitEnds - Date.now()) / 1000 / longest_wait_seconds;

@@ -31,11 +31,11 @@ export function keyGuide() {
   return Object.assign(el("ul", "keys", ...items), { ariaLabel: "Keys" });
 }
 
-/** @param {KeyboardEvent} event @param {Desk} desk @param {ReturnType<typeof import("./commands.js").commands>} run @returns {(() => unknown) | undefined} */
-function commandFor({ key, shiftKey, ctrlKey, metaKey, altKey, repeat, target }, desk, run) {
+/** @param {KeyboardEvent} event @param {LabelEditor} editor @param {ReturnType<typeof import("./commands.js").commands>} run @returns {(() => unknown) | undefined} */
+function commandFor({ key, shiftKey, ctrlKey, metaKey, altKey, repeat, target }, editor, run) {
   const letter = key.toLowerCase();
   if (altKey || document.querySelector("dialog[open]")) return;
-  if (ctrlKey || metaKey) return { z: shiftKey ? desk.redo : desk.undo, y: desk.redo }[letter];
+  if (ctrlKey || metaKey) return { z: shiftKey ? editor.redo : editor.undo, y: editor.redo }[letter];
   if (key === "Enter" && target instanceof Element && target.closest("a, button, summary")) return;
 
   const movement = {
@@ -49,25 +49,25 @@ function commandFor({ key, shiftKey, ctrlKey, metaKey, altKey, repeat, target },
   // A key held down must not label sentences that nobody has read.
   if (movement || repeat) return movement;
 
-  const label = keyedLabels(desk.layer).find((label) => label.key === letter);
+  const label = keyedLabels(editor.layer).find((label) => label.key === letter);
   if (label) return () => run.label(label.name);
   return {
     enter: run.accept,
     backspace: run.remove,
     delete: run.remove,
     escape: deselect,
-    n: () => desk.nextItem(),
-    p: () => desk.previousItem(),
+    n: () => editor.nextItem(),
+    p: () => editor.previousItem(),
     l: () => run.switchLayer(shiftKey ? -1 : 1),
   }[letter];
 }
 
-/** @param {Desk} desk @param {Parameters<typeof commandFor>[2]} run @param {AbortSignal} signal */
-export function listenToKeys(desk, run, signal) {
+/** @param {LabelEditor} editor @param {Parameters<typeof commandFor>[2]} run @param {AbortSignal} signal */
+export function listenToKeys(editor, run, signal) {
   /** @param {KeyboardEvent} event */
   function press(event) {
     if (event.target instanceof Element && event.target.closest("#sidebar")) return;
-    const command = commandFor(event, desk, run);
+    const command = commandFor(event, editor, run);
     if (!command) return;
     event.preventDefault();
     command();

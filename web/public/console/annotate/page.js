@@ -6,29 +6,29 @@ import { chosenLayer } from "../parts/layer-tabs.js";
 import { empty, page } from "../parts/layout.js";
 import { tell } from "../parts/toast.js";
 import { commands } from "./commands.js";
-import { Desk } from "./desk.js";
 import { keyGuide, listenToKeys } from "./keys.js";
+import { LabelEditor } from "./label-editor.js";
 import { palette } from "./palette.js";
 import { QUEUES } from "./queues.js";
 import { saveState } from "./save-state.js";
-import { Sheet } from "./sheet.js";
 import { choices, progress } from "./toolbar.js";
+import { TranscriptView } from "./transcript-view.js";
 
 const HOW =
   "Press a label’s key to label the sentence in focus, or select some words first to mark only those.";
 
-/** What stands in the chat's place when there is none. @param {Desk} desk */
-function nothingToDo(desk) {
-  if (desk.failure)
+/** What stands in the chat's place when there is none. @param {LabelEditor} editor */
+function nothingToDo(editor) {
+  if (editor.failure)
     return empty(
-      desk.failure,
+      editor.failure,
       "",
-      plainButton("Open the queue", () => desk.start()),
+      plainButton("Open the queue", () => editor.start()),
     );
-  const queue = QUEUES[desk.kind];
+  const queue = QUEUES[editor.kind];
   const others = Object.entries(QUEUES)
-    .filter(([kind]) => kind !== desk.kind && kind !== "mine")
-    .map(([kind, { name }]) => plainButton(`Try “${name}”`, () => desk.chooseQueue(kind)));
+    .filter(([kind]) => kind !== editor.kind && kind !== "mine")
+    .map(([kind, { name }]) => plainButton(`Try “${name}”`, () => editor.chooseQueue(kind)));
   return empty(queue?.empty ?? "", queue?.next ?? "", ...others);
 }
 
@@ -37,13 +37,13 @@ export async function annotatePage(query, { me, signal }) {
   const layers = await getLayers();
   const kind = Object.keys(QUEUES).find((kind) => kind === query.get("queue")) ?? "unsure";
   const blind = me.blind || !!device.get("blind");
-  const desk = new Desk({ change: draw, tell }, { layer: chosenLayer(layers, query), kind, blind });
-  const sheet = new Sheet(desk);
-  const resume = () => sheet.takeFocus();
-  const run = commands(desk, sheet, layers);
-  const top = choices(desk, layers, me, resume);
-  const bottom = progress(desk, run.accept, resume);
-  const saving = saveState(signal, () => desk.chooseBlind(desk.blind));
+  const editor = new LabelEditor({ change: draw, tell }, { layer: chosenLayer(layers, query), kind, blind });
+  const transcript = new TranscriptView(editor);
+  const resume = () => transcript.takeFocus();
+  const run = commands(editor, transcript, layers);
+  const top = choices(editor, layers, me, resume);
+  const bottom = progress(editor, run.accept, resume);
+  const saving = saveState(signal, () => editor.chooseBlind(editor.blind));
   const codebook = Object.assign(el("section", "codebook"), { ariaLabel: "Codebook" });
   const stage = el("div", "stage", el("p", "loading", "Loading…"));
   /** @type {Layer | undefined} */
@@ -51,20 +51,20 @@ export async function annotatePage(query, { me, signal }) {
 
   function draw() {
     if (signal.aborted) return;
-    if (shown !== desk.layer) codebook.replaceChildren(...palette(desk.layer, run.label));
-    shown = desk.layer;
-    if (!desk.work) stage.replaceChildren(nothingToDo(desk));
-    else if (!sheet.node.parentNode) stage.replaceChildren(sheet.node);
-    for (const part of [top, sheet, bottom]) part.draw();
-    const chat = desk.position < 0 ? desk.work?.chat : undefined;
-    const hash = address("#annotate", { layer: desk.layer.name, queue: desk.kind, chat });
+    if (shown !== editor.layer) codebook.replaceChildren(...palette(editor.layer, run.label));
+    shown = editor.layer;
+    if (!editor.openChat) stage.replaceChildren(nothingToDo(editor));
+    else if (!transcript.node.parentNode) stage.replaceChildren(transcript.node);
+    for (const part of [top, transcript, bottom]) part.draw();
+    const chat = editor.position < 0 ? editor.openChat?.id : undefined;
+    const hash = address("#annotate", { layer: editor.layer.name, queue: editor.kind, chat });
     // The hash changes a moment before the router hears of it.
     if (location.hash !== hash && location.hash.startsWith("#annotate")) history.replaceState(null, "", hash);
   }
 
-  listenToKeys(desk, run, signal);
+  listenToKeys(editor, run, signal);
   top.draw();
-  desk.start(query.get("chat") ?? undefined, {
+  editor.start(query.get("chat") ?? undefined, {
     seq: Number(query.get("seq") ?? Number.NaN),
     start: Number(query.get("start")),
   });
@@ -73,7 +73,7 @@ export async function annotatePage(query, { me, signal }) {
     { title: "Annotate", lead: HOW, tools: [top.blind, saving.state] },
     top.node,
     saving.problem,
-    el("div", "desk", el("div", "card flush", stage, bottom.node), codebook),
+    el("div", "label-editor", el("div", "card flush", stage, bottom.node), codebook),
     keyGuide(),
   );
   node.classList.add("annotate");

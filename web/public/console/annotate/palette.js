@@ -1,7 +1,7 @@
 // The codebook beside the text. Each label is a button too.
 import { el } from "../../lib/dom.js";
+import { spaced, titled } from "../parts/formatting.js";
 import { hint } from "../parts/layout.js";
-import { spaced, titled } from "../parts/words.js";
 import { labelHue, tinted } from "../spans/marks.js";
 import { keyedLabels } from "./keys.js";
 

@@ -1,7 +1,7 @@
 import { el, setText } from "../../lib/dom.js";
 import { plainButton } from "../parts/controls.js";
+import { count } from "../parts/formatting.js";
 import { alarm } from "../parts/toast.js";
-import { count } from "../parts/words.js";
 import { saver } from "./saver.js";
 
 /** Whether all is saved, and what to do if it is not. @param {AbortSignal} signal @param {() => void} reload */

@@ -8,7 +8,7 @@ class Saver {
   failure = "";
   onchange = () => {};
   /** Resolves when nothing more is being sent. */
-  rested = Promise.resolve();
+  idle = Promise.resolve();
 
   /** @param {Coding} coding */
   add(coding) {
@@ -19,7 +19,7 @@ class Saver {
   flush() {
     this.failure = "";
     this.onchange();
-    this.rested = this.rested.then(() => this.#sendAll());
+    this.idle = this.idle.then(() => this.#sendAll());
   }
 
   /** Gives up the change that failed, so that those behind it can go. */

@@ -2,29 +2,29 @@
 import { el, setText } from "../../lib/dom.js";
 import { device } from "../../lib/storage.js";
 import { plainButton, segments, tick } from "../parts/controls.js";
+import { count, titled } from "../parts/formatting.js";
 import { row } from "../parts/layout.js";
-import { count, titled } from "../parts/words.js";
 import { QUEUES } from "./queues.js";
 
-/** @param {Desk} desk @param {Layer[]} layers @param {Me} me @param {() => void} resume Gives the focus back to the text. */
-export function choices(desk, layers, me, resume) {
+/** @param {LabelEditor} editor @param {Layer[]} layers @param {Me} me @param {() => void} resume Gives the focus back to the text. */
+export function choices(editor, layers, me, resume) {
   const layer = segments(
     "Layer",
     layers.map(({ name }) => [name, titled(name)]),
-    (chosen) => desk.chooseLayer(layers.find(({ name }) => name === chosen) ?? desk.layer).then(resume),
+    (chosen) => editor.chooseLayer(layers.find(({ name }) => name === chosen) ?? editor.layer).then(resume),
   );
   const queue = segments(
     "Queue",
     Object.entries(QUEUES).map(([kind, { name }]) => [kind, name]),
-    (kind) => desk.chooseQueue(kind).then(resume),
+    (kind) => editor.chooseQueue(kind).then(resume),
   );
   const blind = tick(me.blind ? "Blind, set by the owner" : "Blind", {
     role: "switch",
-    checked: desk.blind,
+    checked: editor.blind,
     disabled: me.blind,
     onchange() {
-      desk.chooseBlind(!desk.blind);
-      device.set("blind", desk.blind);
+      editor.chooseBlind(!editor.blind);
+      device.set("blind", editor.blind);
     },
   });
   blind.title = "Hides the model’s suggestions";
@@ -37,14 +37,14 @@ export function choices(desk, layers, me, resume) {
       row(el("small", "", "Queue"), queue.node),
     ),
     draw() {
-      layer.press(desk.layer.name);
-      queue.press(desk.kind);
+      layer.press(editor.layer.name);
+      queue.press(editor.kind);
     },
   };
 }
 
-/** @param {Desk} desk @param {() => void} accept @param {() => void} resume */
-export function progress(desk, accept, resume) {
+/** @param {LabelEditor} editor @param {() => void} accept @param {() => void} resume */
+export function progress(editor, accept, resume) {
   const place = el("b", "");
   const labelled = el("small", "");
   /** @param {string} text @param {() => unknown} run */
@@ -54,28 +54,28 @@ export function progress(desk, accept, resume) {
       resume();
     });
   const buttons = {
-    undo: step("Undo", desk.undo),
-    redo: step("Redo", desk.redo),
+    undo: step("Undo", editor.undo),
+    redo: step("Redo", editor.redo),
     accept: step("Accept", accept),
-    previous: step("Previous", () => desk.previousItem()),
-    next: step("Next", () => desk.nextItem()),
+    previous: step("Previous", () => editor.previousItem()),
+    next: step("Next", () => editor.nextItem()),
   };
   buttons.accept.ariaLabel = "Accept the model’s suggestion";
   buttons.next.classList.add("solid");
   return {
     node: el("div", "progress", el("div", "", place, labelled), row(...Object.values(buttons))),
     draw() {
-      const { queue, position, lines, work } = desk;
-      const inQueue = `${QUEUES[desk.kind]?.item} ${position + 1} of ${queue.length} in the queue`;
-      setText(place, position >= 0 ? inQueue : work ? `Chat ${work.chat}` : "");
-      const share = `${lines.filter(desk.isLabelled).length} of ${count(lines.length, "sentence")}`;
-      setText(labelled, work ? `You have labelled ${share}` : "");
-      buttons.undo.disabled = !desk.done.length;
-      buttons.redo.disabled = !desk.undone.length;
-      buttons.accept.disabled = !desk.suggestion.length;
-      buttons.accept.hidden = desk.blind;
+      const { queue, position, lines, openChat } = editor;
+      const inQueue = `${QUEUES[editor.kind]?.item} ${position + 1} of ${queue.length} in the queue`;
+      setText(place, position >= 0 ? inQueue : openChat ? `Chat ${openChat.id}` : "");
+      const share = `${lines.filter(editor.isLabelled).length} of ${count(lines.length, "sentence")}`;
+      setText(labelled, openChat ? `You have labelled ${share}` : "");
+      buttons.undo.disabled = !editor.done.length;
+      buttons.redo.disabled = !editor.undone.length;
+      buttons.accept.disabled = !editor.suggestion.length;
+      buttons.accept.hidden = editor.blind;
       buttons.previous.disabled = position < 1;
-      buttons.next.disabled = !work && !queue.length;
+      buttons.next.disabled = !openChat && !queue.length;
     },
   };
 }

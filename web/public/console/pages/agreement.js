@@ -1,8 +1,8 @@
 import { el } from "../../lib/dom.js";
 import { address, get, getLayers } from "../api.js";
+import { annotator, decimal, isModel, number } from "../parts/formatting.js";
 import { chosenLayer, layerTabs } from "../parts/layer-tabs.js";
 import { bars, card, empty, hint, link, page, row, table, tile } from "../parts/layout.js";
-import { annotator, decimal, isModel, number } from "../parts/words.js";
 
 /** @param {Figure} figure */
 const value = ({ value }) => (value === null ? "Undefined" : decimal(value));

@@ -2,7 +2,7 @@ import { el, save } from "../../lib/dom.js";
 import { address, getFacets, getLayers, signedRequest } from "../api.js";
 import { field, form, input, plainButton, select, taskButton } from "../parts/controls.js";
 import { card, columns, empty, hint, page, row } from "../parts/layout.js";
-import { matching } from "../parts/matching.js";
+import { matching } from "../parts/matching-chats.js";
 
 const TABLES = ".csv,.tsv,.txt,.xlsx";
 

@@ -3,9 +3,9 @@ import { address, getFacets, getLayers } from "../api.js";
 import { chatTable } from "../parts/chat-table.js";
 import { plainButton } from "../parts/controls.js";
 import { filters } from "../parts/filters.js";
+import { number } from "../parts/formatting.js";
 import { empty, link, page, row } from "../parts/layout.js";
-import { chatRegion, tally } from "../parts/matching.js";
-import { number } from "../parts/words.js";
+import { chatRegion, tally } from "../parts/matching-chats.js";
 
 /** Where a transcript's way back leads. */
 export let lastSearch = "#chats";

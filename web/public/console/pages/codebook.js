@@ -1,10 +1,10 @@
 import { ask, el } from "../../lib/dom.js";
 import { address, getLayers, send } from "../api.js";
 import { plainButton } from "../parts/controls.js";
+import { spaced, titled } from "../parts/formatting.js";
 import { badge, facts, link, page, row } from "../parts/layout.js";
 import { region } from "../parts/region.js";
 import { tell } from "../parts/toast.js";
-import { spaced, titled } from "../parts/words.js";
 import { labelHue, tag } from "../spans/marks.js";
 import { layerForm } from "./layer-form.js";
 

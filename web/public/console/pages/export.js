@@ -1,9 +1,9 @@
 import { el } from "../../lib/dom.js";
 import { address } from "../api.js";
 import { field, select, tick } from "../parts/controls.js";
+import { isModel, isSettled } from "../parts/formatting.js";
 import { card, columns, hint, link, row } from "../parts/layout.js";
-import { matching } from "../parts/matching.js";
-import { isModel, isSettled } from "../parts/words.js";
+import { matching } from "../parts/matching-chats.js";
 
 const FORMATS = [
   ["jsonl", "JSON Lines, with everything"],

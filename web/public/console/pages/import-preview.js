@@ -1,8 +1,8 @@
 // How the chosen files were read, with the controls that change it.
 import { el } from "../../lib/dom.js";
 import { field, select } from "../parts/controls.js";
+import { count, spaced } from "../parts/formatting.js";
 import { badge, columns, hint, quoted, row, table } from "../parts/layout.js";
-import { count, spaced } from "../parts/words.js";
 import { areAlike } from "./import-layout.js";
 
 const JOBS = [

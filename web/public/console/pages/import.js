@@ -1,8 +1,8 @@
 import { el, setText } from "../../lib/dom.js";
 import { send } from "../api.js";
 import { field, form, input } from "../parts/controls.js";
+import { count, number } from "../parts/formatting.js";
 import { card, columns, hint, link, statusLine } from "../parts/layout.js";
-import { count, number } from "../parts/words.js";
 import { areAlike, FileChoices } from "./import-layout.js";
 import { drawPreview, totals } from "./import-preview.js";
 

@@ -1,7 +1,7 @@
 import { address, send } from "../api.js";
 import { form } from "../parts/controls.js";
+import { count } from "../parts/formatting.js";
 import { card, hint, statusLine } from "../parts/layout.js";
-import { count } from "../parts/words.js";
 
 /** @param {{ matched: number, labelled: number, kept: number }} counts */
 function summary({ matched, labelled, kept }) {

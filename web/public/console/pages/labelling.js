@@ -1,7 +1,7 @@
 // How a labelling study stands.
 import { el } from "../../lib/dom.js";
+import { decimal, number, percent } from "../parts/formatting.js";
 import { bars, card, columns, empty, hint, table, tile } from "../parts/layout.js";
-import { decimal, number, percent } from "../parts/words.js";
 
 /** @param {number} part @param {number} whole */
 const outOf = (part, whole) => `${number(part)} of ${number(whole)}`;

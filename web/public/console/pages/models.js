@@ -1,11 +1,11 @@
 import { el } from "../../lib/dom.js";
 import { address, get, send } from "../api.js";
 import { form, taskButton } from "../parts/controls.js";
+import { count, decimal, moment } from "../parts/formatting.js";
 import { layerTabs } from "../parts/layer-tabs.js";
 import { badge, card, columns, empty, hint, link, page, row, table } from "../parts/layout.js";
 import { region } from "../parts/region.js";
 import { tell } from "../parts/toast.js";
-import { count, decimal, moment } from "../parts/words.js";
 
 /** @returns {Promise<LayerModels[]>} */
 const getModels = () => get("api/models");

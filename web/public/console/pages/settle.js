@@ -1,10 +1,10 @@
 import { el } from "../../lib/dom.js";
 import { address, get, getLayers, send } from "../api.js";
 import { segments, select, taskButton } from "../parts/controls.js";
+import { annotator, spaced } from "../parts/formatting.js";
 import { chosenLayer, layerTabs } from "../parts/layer-tabs.js";
 import { badge, empty, hint, link, page, quoted, row, table } from "../parts/layout.js";
 import { region } from "../parts/region.js";
-import { annotator, spaced } from "../parts/words.js";
 import { labelHue } from "../spans/marks.js";
 import { length, slice } from "../spans/offsets.js";
 import { SentenceView } from "../spans/sentence.js";

@@ -1,4 +1,4 @@
-import { percent, titled } from "../parts/words.js";
+import { percent, titled } from "../parts/formatting.js";
 
 const STAGES = ["maintenance", "action", "preparation", "contemplation", "precontemplation", "unknown"];
 const [WIDTH, LEFT, RIGHT, ROW] = [260, 106, 252, 22];

@@ -1,10 +1,10 @@
 import { ask, el } from "../../lib/dom.js";
 import { get, send } from "../api.js";
 import { plainButton, taskButton } from "../parts/controls.js";
+import { number, spaced } from "../parts/formatting.js";
 import { badge, columns, empty, page, quoted, row } from "../parts/layout.js";
 import { region } from "../parts/region.js";
 import { tell } from "../parts/toast.js";
-import { number, spaced } from "../parts/words.js";
 
 const CHECK =
   "Before you approve a story, check it for anything that could identify someone: names, places, workplaces, dates or rare conditions.";

@@ -2,9 +2,9 @@ import { el } from "../../lib/dom.js";
 import { address, get, getChats } from "../api.js";
 import { chatTable } from "../parts/chat-table.js";
 import { copyable } from "../parts/controls.js";
+import { count, number, titled } from "../parts/formatting.js";
 import { badge, bars, card, columns, empty, facts, hint, link, page, row, tile } from "../parts/layout.js";
 import { every, region } from "../parts/region.js";
-import { count, number, titled } from "../parts/words.js";
 import { labelledSoFar, labellingFigures } from "./labelling.js";
 
 const REFRESH_MS = 3000;

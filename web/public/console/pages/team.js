@@ -1,9 +1,9 @@
 import { ask, el } from "../../lib/dom.js";
 import { address, get, send } from "../api.js";
 import { copyable, field, form, input, plainButton, select, taskButton, tick } from "../parts/controls.js";
+import { titled } from "../parts/formatting.js";
 import { badge, card, columns, hint, page, row, table } from "../parts/layout.js";
 import { region } from "../parts/region.js";
-import { titled } from "../parts/words.js";
 
 const ROLES = [
   ["coder", "Coder: only annotates"],

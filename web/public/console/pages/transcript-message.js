@@ -1,6 +1,6 @@
 import { el } from "../../lib/dom.js";
+import { moment, spaced } from "../parts/formatting.js";
 import { badge, quoted, row } from "../parts/layout.js";
-import { moment, spaced } from "../parts/words.js";
 import { SentenceView } from "../spans/sentence.js";
 import { turn } from "../spans/turn.js";
 

@@ -2,8 +2,17 @@ import { ask, el } from "../../lib/dom.js";
 import { address, get, getLayers, send } from "../api.js";
 import { plainButton, tick } from "../parts/controls.js";
 import { details } from "../parts/details.js";
+import {
+  annotator,
+  count,
+  isModel,
+  isSettled,
+  moment,
+  percent,
+  SOURCES,
+  spaced,
+} from "../parts/formatting.js";
 import { card, empty, hint, link, page, row } from "../parts/layout.js";
-import { annotator, count, isModel, isSettled, moment, percent, SOURCES, spaced } from "../parts/words.js";
 import { hueAt, tag } from "../spans/marks.js";
 import { lastSearch } from "./chats.js";
 import { stageChart } from "./stage-chart.js";

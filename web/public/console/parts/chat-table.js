@@ -1,7 +1,7 @@
 import { el } from "../../lib/dom.js";
 import { address } from "../api.js";
+import { moment, number, SOURCES, spaced, titled } from "./formatting.js";
 import { badge, link, row, table } from "./layout.js";
-import { moment, number, SOURCES, spaced, titled } from "./words.js";
 
 /** @param {ChatRow} chat */
 function summary({ chat, preview, source, study, arm, flags, unfinished }) {

@@ -1,5 +1,5 @@
+import { moment, titled } from "./formatting.js";
 import { facts } from "./layout.js";
-import { moment, titled } from "./words.js";
 
 /** @param {unknown} value */
 const isBlank = (value) =>

@@ -1,7 +1,7 @@
 // The search and filters that choose chats, for reading, analysis and export alike.
 import { el } from "../../lib/dom.js";
 import { field, input, plainButton, select } from "./controls.js";
-import { SOURCES, spaced, titled } from "./words.js";
+import { SOURCES, spaced, titled } from "./formatting.js";
 
 const TYPING_PAUSE_MS = 250;
 

@@ -1,7 +1,7 @@
 import { el } from "../../lib/dom.js";
 import { address } from "../api.js";
+import { titled } from "./formatting.js";
 import { link } from "./layout.js";
-import { titled } from "./words.js";
 
 /** The layer that the address names, or else the first. @param {Layer[]} layers @param {URLSearchParams} query */
 export const chosenLayer = (layers, query) =>

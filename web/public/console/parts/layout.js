@@ -1,6 +1,6 @@
 // What pages are made of.
 import { el } from "../../lib/dom.js";
-import { number, titled } from "./words.js";
+import { number, titled } from "./formatting.js";
 
 const MOST_COLUMNS_ON_PHONE = 2;
 

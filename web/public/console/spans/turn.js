@@ -1,5 +1,5 @@
 import { el } from "../../lib/dom.js";
-import { titled } from "../parts/words.js";
+import { titled } from "../parts/formatting.js";
 
 /** @param {string} role */
 export const isHelper = (role) => role === "helper" || role === "coach";

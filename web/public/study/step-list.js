@@ -5,8 +5,8 @@ import { $, el } from "../lib/dom.js";
 const WITHIN = { role: "chat", over: "chat", working: "after", withdrawn: "code" };
 
 /** @param {Study} study @param {Step} step @param {Pairing} [pairing] */
-export function drawRoute(study, step, pairing) {
-  const route = Object.entries({
+export function drawStepList(study, step, pairing) {
+  const steps = Object.entries({
     consent: study.later ? "Welcome" : "Consent",
     instructions: study.later ? "" : "Instructions",
     before: study.before.length ? "First questions" : "",
@@ -16,16 +16,16 @@ export function drawRoute(study, step, pairing) {
     after: study.after.length ? "Last questions" : "",
     code: "Your code",
   }).filter(([, name]) => name && step !== "refused");
-  const place = route.some(([id]) => id === step) ? step : WITHIN[step];
-  const here = route.findIndex(([id]) => id === place);
+  const place = steps.some(([id]) => id === step) ? step : WITHIN[step];
+  const here = steps.findIndex(([id]) => id === place);
   $("steps").replaceChildren(
-    ...route.map(([, name], index) =>
+    ...steps.map(([, name], index) =>
       Object.assign(el("li", index < here ? "past" : "", name), {
         ariaCurrent: index === here ? "step" : null,
       }),
     ),
   );
-  $("mode").textContent = here < 0 ? "" : `Step ${here + 1} of ${route.length} · ${route[here]?.[1]}`;
+  $("mode").textContent = here < 0 ? "" : `Step ${here + 1} of ${steps.length} · ${steps[here]?.[1]}`;
   if (pairing && (step === "chat" || step === "over"))
     $("mode").textContent =
       `You are the ${pairing.role} · With a ${pairing.partner === "coach" ? "bot" : "person"}`;

@@ -1,7 +1,7 @@
 // What follows the server's `progress`: the "Your plan" panel, and the calendar button in the chat.
 import { $, $dialog, actions, button, save, setText } from "../lib/dom.js";
-import { exercises, noPlan, planCard, stageChoices, timeline } from "./cards.js";
-import { editPlan } from "./editor.js";
+import { exercises, noPlan, planCard, stageChoices, timeline } from "./plan-cards.js";
+import { editPlan } from "./plan-editor.js";
 
 const PAUSED = "Coaching is paused for now, because how you are matters more than any plan.";
 

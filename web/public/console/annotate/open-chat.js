@@ -1,5 +1,5 @@
 import { get } from "../api.js";
-import { isModel } from "../parts/words.js";
+import { isModel } from "../parts/formatting.js";
 import { without } from "./edits.js";
 import { saver } from "./saver.js";
 
@@ -19,10 +19,10 @@ export function suggested({ annotations }, layer) {
 }
 
 /** The chat that is being annotated. */
-export class Workpiece {
+export class OpenChat {
   /** @param {{ chat: string, messages: CodedMessage[] }} coding */
   constructor({ chat, messages }) {
-    this.chat = chat;
+    this.id = chat;
     /** @type {Line[]} */
     this.lines = messages
       .filter(({ role }) => role !== "system")
@@ -31,11 +31,11 @@ export class Workpiece {
 
   /** With any changes that could not be saved yet. @param {string} chat @param {boolean} blind */
   static async load(chat, blind) {
-    await saver.rested;
+    await saver.idle;
     const unsaved = saver.unsaved.filter((coding) => coding.chat === chat);
-    const work = new Workpiece(await get("api/coding", { chat, blind }));
-    for (const coding of unsaved) work.apply(coding);
-    return work;
+    const openChat = new OpenChat(await get("api/coding", { chat, blind }));
+    for (const coding of unsaved) openChat.apply(coding);
+    return openChat;
   }
 
   /** @param {Partial<Place>} place */

@@ -2,8 +2,8 @@ import { el } from "../../lib/dom.js";
 import { get } from "../api.js";
 import { taskButton } from "../parts/controls.js";
 import { details } from "../parts/details.js";
+import { moment, number, titled } from "../parts/formatting.js";
 import { card, empty, hint, page, row, table } from "../parts/layout.js";
-import { moment, number, titled } from "../parts/words.js";
 
 /** A month in each row, and a concern in each column. @param {{ month: string, concern: string, count: number }[]} referrals */
 function referralTable(referrals) {

@@ -1,8 +1,8 @@
 import { el } from "../../lib/dom.js";
 import { address, getChats } from "../api.js";
 import { filters } from "./filters.js";
+import { count, number } from "./formatting.js";
 import { every, region } from "./region.js";
-import { count, number } from "./words.js";
 
 const INDEXING_MS = 1500;
 

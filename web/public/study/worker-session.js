@@ -22,8 +22,8 @@ const ANSWERS = new Map([
 const inSeconds = (seconds = 0) => Date.now() + seconds * 1000;
 
 /** A worker's place in a study, from consent to the code. It knows nothing of the page. */
-export class Seat extends Chat {
-  /** Unknown until the first welcome. @type {SeatStage | undefined} */
+export class WorkerSession extends Chat {
+  /** Unknown until the first welcome. @type {WorkerStage | undefined} */
   stage;
   /** @type {Pairing | undefined} */
   pairing;
@@ -83,7 +83,7 @@ export class Seat extends Chat {
     this.connection.send({ type: "typing" });
   }
 
-  /** Gives the seat up on this device, unless another tab has taken a new one already. */
+  /** Gives the session up on this device, unless another tab has taken a new one already. */
   forget() {
     this.close();
     if (this.#device.get("token") === this.token)
@@ -94,7 +94,7 @@ export class Seat extends Chat {
   receive(frame) {
     switch (frame.type) {
       case "welcome":
-        this.stage = frame.stage;
+        if ("stage" in frame) this.stage = frame.stage;
         this.graceEnds = 0;
         break;
       case "working":
@@ -139,7 +139,7 @@ export class Seat extends Chat {
     super.receive(frame);
   }
 
-  /** Two tabs opened together get a token each. The one that is used must be the one kept. @param {SeatStage} stage */
+  /** Two tabs opened together get a token each. The one that is used must be the one kept. @param {WorkerStage} stage */
   #advance(stage) {
     if (this.stage === "consent") this.#device.set("token", this.token);
     this.stage = stage;

@@ -1,13 +1,13 @@
 // The chat as it is annotated.
 import { el } from "../../lib/dom.js";
-import { percent, spaced } from "../parts/words.js";
+import { percent, spaced } from "../parts/formatting.js";
 import { labelHue } from "../spans/marks.js";
 import { SentenceView } from "../spans/sentence.js";
 import { turn } from "../spans/turn.js";
+import { mine, mineIn, suggested } from "./open-chat.js";
 import { readSelection, select } from "./selection.js";
-import { mine, mineIn, suggested } from "./workpiece.js";
 
-/** This layer's spans in colour, and then in grey what else may help. @param {CodedMessage} message @param {Desk} desk @returns {Mark[]} */
+/** This layer's spans in colour, and then in grey what else may help. @param {CodedMessage} message @param {LabelEditor} editor @returns {Mark[]} */
 function marksOf(message, { layer, blind }) {
   /** @param {Annotation} annotation @param {Mark["kind"]} kind @param {string} text @param {string} whose @returns {Mark} */
   const mark = ({ start, end, label, layer: name }, kind, text, whose) => ({
@@ -42,19 +42,19 @@ function marksOf(message, { layer, blind }) {
   ];
 }
 
-export class Sheet {
-  node = Object.assign(el("section", "sheet"), { ariaLabel: "The chat" });
+export class TranscriptView {
+  node = Object.assign(el("section", "annotated-chat"), { ariaLabel: "The chat" });
   /** @type {{ line: Line, words: HTMLElement, view: SentenceView }[]} */
   #rows = [];
   /** @type {Line[] | undefined} */
   #lines;
   /** @type {Line | undefined} */
   #current;
-  #desk;
+  #editor;
 
-  /** @param {Desk} desk */
-  constructor(desk) {
-    this.#desk = desk;
+  /** @param {LabelEditor} editor */
+  constructor(editor) {
+    this.#editor = editor;
   }
 
   get selection() {
@@ -63,24 +63,24 @@ export class Sheet {
 
   /** Selects a part of the current message. @param {Extent} [extent] */
   select(extent) {
-    const rows = this.#rows.filter(({ line }) => line.message === this.#desk.line?.message);
+    const rows = this.#rows.filter(({ line }) => line.message === this.#editor.line?.message);
     if (extent) select(rows, extent);
   }
 
   draw() {
-    const desk = this.#desk;
-    const fresh = desk.work?.lines !== this.#lines;
-    if (fresh) this.#build(desk.work?.lines);
-    const open = new Set(desk.lines);
+    const editor = this.#editor;
+    const fresh = editor.openChat?.lines !== this.#lines;
+    if (fresh) this.#build(editor.openChat?.lines);
+    const open = new Set(editor.lines);
     for (const { line, view } of this.#rows) {
-      view.mark(marksOf(line.message, desk));
+      view.mark(marksOf(line.message, editor));
       view.node.classList.toggle("closed", !open.has(line));
-      view.node.ariaCurrent = line === desk.line ? "true" : null;
-      view.node.tabIndex = line === desk.line ? 0 : -1;
+      view.node.ariaCurrent = line === editor.line ? "true" : null;
+      view.node.tabIndex = line === editor.line ? 0 : -1;
     }
-    this.node.tabIndex = desk.line ? -1 : 0;
-    if (desk.line === this.#current) return;
-    this.#current = desk.line;
+    this.node.tabIndex = editor.line ? -1 : 0;
+    if (editor.line === this.#current) return;
+    this.#current = editor.line;
     // Underlines change the heights, and are laid out just before the next paint.
     if (fresh)
       requestAnimationFrame(() => setTimeout(() => this.#currentNode?.scrollIntoView({ block: "center" })));
@@ -93,7 +93,7 @@ export class Sheet {
   }
 
   get #currentNode() {
-    return this.#rows.find(({ line }) => line === this.#desk.line)?.view.node;
+    return this.#rows.find(({ line }) => line === this.#editor.line)?.view.node;
   }
 
   /** @param {Line[]} [lines] */
@@ -101,7 +101,7 @@ export class Sheet {
     this.#lines = lines;
     this.#rows = (lines ?? []).map((line) => {
       const view = new SentenceView(line.message.text, line);
-      view.node.onclick = () => this.#desk.focus(line);
+      view.node.onclick = () => this.#editor.focus(line);
       return { line, view, words: view.words };
     });
     const messages = [...new Set(lines?.map(({ message }) => message))];

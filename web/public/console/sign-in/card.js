@@ -4,7 +4,7 @@ import { el } from "../../lib/dom.js";
 /** Fills the window with one card. @param {string} title @param {Child[]} parts */
 export function showCard(title, ...parts) {
   const heading = Object.assign(el("h1", "", title), { tabIndex: -1 });
-  const main = el("main", "door");
+  const main = el("main", "sign-in");
   main.innerHTML = `<div><p class="brand">${logo}Stagecoach</p></div>${scene}`;
   main.firstElementChild?.append(heading, ...parts);
   document.body.replaceChildren(main);

@@ -12,7 +12,7 @@ export const addressOf = (token) =>
 /**
  * The welcome that a token gets, or nothing if it is dead. It waits out an outage, and leaves the device as it is.
  * @param {string} token
- * @returns {Promise<Welcome | undefined>}
+ * @returns {Promise<SeekerWelcome | undefined>}
  */
 export const peek = (token) =>
   new Promise((resolve) => {
@@ -21,7 +21,7 @@ export const peek = (token) =>
       final: ({ code }) => code === "unknown_token",
       frame(frame) {
         connection.close();
-        resolve(frame.type === "welcome" ? frame : undefined);
+        resolve(frame.type === "welcome" && "chat" in frame ? frame : undefined);
       },
       status() {},
     });

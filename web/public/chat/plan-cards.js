@@ -20,7 +20,7 @@ export const noPlan = (reply) =>
     el("p", "", reply("Help me make a plan", "pill solid")),
   );
 
-/** @param {CurrentPlan} plan @param {Reply} reply @param {() => void} edit @param {() => void} saveCalendar */
+/** @param {PlanWithReminder} plan @param {Reply} reply @param {() => void} edit @param {() => void} saveCalendar */
 export function planCard(plan, reply, edit, saveCalendar) {
   const rows = Object.entries({
     When: plan.when,
@@ -36,7 +36,7 @@ export function planCard(plan, reply, edit, saveCalendar) {
   return el(
     "div",
     "card",
-    el("div", "actions titled", el("h3", "", plan.step), opener),
+    el("div", "actions titled", el("h3", "", plan.step ?? ""), opener),
     facts(rows),
     el("div", "actions", reply("Check in on my plan", "pill solid"), reply("Change my plan"), add),
   );

@@ -1,6 +1,6 @@
 // "Continue on another device": making, copying and revoking the chat's secret link.
 import { $, $dialog, ask, setText } from "../lib/dom.js";
-import { addressOf, peek } from "./arrival.js";
+import { addressOf, peek } from "./follow-link.js";
 
 const OPEN = "This chat has a link, which cannot be shown again. Making a new one ends it.";
 const OWN = "This device joined by a link. Making a new one ends the old, and this device carries on.";

@@ -9,7 +9,7 @@ const PASTED_CHARACTERS = 80;
 const length = (text) => [...text].length;
 
 /** @param {Store} tab @param {{ say(text: string, flags: Flags): void, typing(): void }} actions */
-export function writing(tab, { say, typing }) {
+export function messageBox(tab, { say, typing }) {
   /** How many of the draft's characters were pasted. @type {number} */
   let pasted = tab.get("pasted") ?? 0;
   let told = 0;

@@ -2,17 +2,17 @@ import { get } from "../api.js";
 import { overlap, within } from "../spans/offsets.js";
 import { isHelper } from "../spans/turn.js";
 import { addSpan, clearSentence, removeTouching, without } from "./edits.js";
+import { bare, mineIn, OpenChat, suggested } from "./open-chat.js";
 import { saver } from "./saver.js";
-import { bare, mineIn, suggested, Workpiece } from "./workpiece.js";
 
 /** Where a coder is, and what they can do from there. It knows nothing of the page. */
-export class Desk {
+export class LabelEditor {
   /** @type {QueueItem[]} */
   queue = [];
   /** The place in the queue, or -1 in a chat that did not come from it. */
   position = -1;
-  /** @type {Workpiece | undefined} */
-  work;
+  /** @type {OpenChat | undefined} */
+  openChat;
   /** @type {Line | undefined} */
   line;
   /** @type {Edit[]} */
@@ -20,10 +20,10 @@ export class Desk {
   /** @type {Edit[]} */
   undone = [];
   loading = false;
-  /** Why the last journey failed. */
+  /** Why the last navigation failed. */
   failure = "";
   #view;
-  #journeys = Promise.resolve();
+  #navigations = Promise.resolve();
 
   /** @param {{ change(): void, tell(text: string): void }} view @param {{ layer: Layer, kind: string, blind: boolean }} choices */
   constructor(view, { layer, kind, blind }) {
@@ -36,7 +36,7 @@ export class Desk {
   /** The sentences that take a label in this layer. */
   get lines() {
     return (
-      this.work?.lines.filter(({ message }) => !(this.layer.seeker_only && isHelper(message.role))) ?? []
+      this.openChat?.lines.filter(({ message }) => !(this.layer.seeker_only && isHelper(message.role))) ?? []
     );
   }
 
@@ -49,7 +49,7 @@ export class Desk {
 
   /** Opens a chat, or else the head of the queue. @param {string} [chat] @param {Partial<Place>} [place] */
   start(chat, place) {
-    return this.#travel(async () => {
+    return this.#navigate(async () => {
       await this.#fetchQueue();
       if (!chat) return this.#visit(0);
       await this.#open(chat, place);
@@ -64,30 +64,30 @@ export class Desk {
 
   /** A chat that has been worked on stays in view, so that its other layers can be done. @param {Layer} layer */
   chooseLayer(layer) {
-    const stays = this.work && (this.position < 0 || this.done.at(-1)?.place.chat === this.work.chat);
+    const stays = this.openChat && (this.position < 0 || this.done.at(-1)?.place.chat === this.openChat.id);
     this.layer = layer;
-    return stays ? this.start(this.work?.chat, this.place) : this.start();
+    return stays ? this.start(this.openChat?.id, this.place) : this.start();
   }
 
   /** @param {boolean} blind */
   chooseBlind(blind) {
     this.blind = blind;
-    return this.#travel(async () => {
-      const { work, place } = this;
-      if (!work) return;
-      this.work = await Workpiece.load(work.chat, blind);
-      this.line = place && this.work.lineAt(place);
+    return this.#navigate(async () => {
+      const { openChat, place } = this;
+      if (!openChat) return;
+      this.openChat = await OpenChat.load(openChat.id, blind);
+      this.line = place && this.openChat.lineAt(place);
     });
   }
 
   /** @returns {Place | undefined} */
   get place() {
-    const { work, line } = this;
-    return work && line && { chat: work.chat, seq: line.message.seq, start: line.start, end: line.end };
+    const { openChat, line } = this;
+    return openChat && line && { chat: openChat.id, seq: line.message.seq, start: line.start, end: line.end };
   }
 
   nextItem() {
-    return this.#travel(async () => {
+    return this.#navigate(async () => {
       if (this.queue[this.position + 1]) return this.#visit(this.position + 1);
       await this.#fetchQueue();
       await this.#visit(0);
@@ -95,7 +95,7 @@ export class Desk {
   }
 
   previousItem() {
-    if (this.position > 0) this.#travel(() => this.#visit(Math.max(0, this.position - 1)));
+    if (this.position > 0) this.#navigate(() => this.#visit(Math.max(0, this.position - 1)));
   }
 
   /** @param {Line} line */
@@ -138,7 +138,7 @@ export class Desk {
   #fill(added) {
     if (!this.#edit((spans, line) => [...clearSentence(spans, line), ...added])) return;
     const item = this.queue[this.position];
-    if (this.kind === "unsure" && item && this.work?.lineAt(item) === this.line) this.nextItem();
+    if (this.kind === "unsure" && item && this.openChat?.lineAt(item) === this.line) this.nextItem();
     else if (!this.move(1)) this.#view.tell("That was the last sentence. Press N for the next in the queue.");
   }
 
@@ -159,21 +159,21 @@ export class Desk {
 
   /** @param {Coding} coding */
   #write(coding) {
-    this.work?.apply(coding);
+    this.openChat?.apply(coding);
     saver.add(coding);
     this.#view.change();
   }
 
   /** Goes back to where a change was made, so that its undoing is seen. @param {Edit[]} from @param {Edit[]} to @param {(edit: Edit) => SpanChange} step */
   #replay(from, to, step) {
-    return this.#travel(async () => {
+    return this.#navigate(async () => {
       const edit = from.at(-1);
       if (!edit) return;
       const { place, layer } = edit;
       await this.#open(place.chat, place);
       this.position = this.queue.findIndex(
         (item) =>
-          item.chat === place.chat && (this.kind !== "unsure" || this.work?.lineAt(item) === this.line),
+          item.chat === place.chat && (this.kind !== "unsure" || this.openChat?.lineAt(item) === this.line),
       );
       to.push(...from.splice(-1));
       this.#write({ chat: place.chat, seq: place.seq, layer, ...step(edit) });
@@ -181,7 +181,7 @@ export class Desk {
   }
 
   async #fetchQueue() {
-    await saver.rested;
+    await saver.idle;
     this.queue = await get("api/queue", {
       layer: this.layer.name,
       kind: this.kind,
@@ -196,36 +196,36 @@ export class Desk {
     // Set first, so that a chat that has been erased can be stepped over.
     this.position = item ? position : -1;
     if (item) await this.#open(item.chat, item);
-    else this.work = this.line = undefined;
+    else this.openChat = this.line = undefined;
   }
 
   /** @param {string} chat @param {Partial<Place>} [place] */
   async #open(chat, place = {}) {
-    if (this.work?.chat !== chat) this.work = await Workpiece.load(chat, this.blind);
+    if (this.openChat?.id !== chat) this.openChat = await OpenChat.load(chat, this.blind);
     const { lines } = this;
-    const wanted = this.work.lineAt(place);
-    const onward = wanted && this.work.lines.slice(this.work.lines.indexOf(wanted));
+    const wanted = this.openChat.lineAt(place);
+    const onward = wanted && this.openChat.lines.slice(this.openChat.lines.indexOf(wanted));
     this.line =
       onward?.find((line) => lines.includes(line)) ??
       lines.find((line) => !this.isLabelled(line)) ??
       lines[0];
   }
 
-  /** Journeys go one at a time, and no label is taken on the way. @param {() => Promise<void>} journey */
-  #travel(journey) {
+  /** Navigations go one at a time, and no label is taken on the way. @param {() => Promise<void>} navigation */
+  #navigate(navigation) {
     this.loading = true;
-    const arrived = this.#journeys.then(async () => {
+    const arrived = this.#navigations.then(async () => {
       try {
-        await journey();
+        await navigation();
         this.failure = "";
       } catch (failure) {
         this.failure = `${failure}`;
-        this.work = this.line = undefined;
+        this.openChat = this.line = undefined;
       }
-      this.loading = this.#journeys !== arrived;
+      this.loading = this.#navigations !== arrived;
       this.#view.change();
     });
-    this.#journeys = arrived;
+    this.#navigations = arrived;
     return arrived;
   }
 }

@@ -2,7 +2,7 @@
 import { sendable, submits } from "../lib/composer.js";
 import { $, $dialog } from "../lib/dom.js";
 
-/** As the coach reads them. @type {[keyof Plan, string][]} */
+/** As the coach reads them. @type {[PlanPart, string][]} */
 const PARTS = [
   ["step", "What"],
   ["when", "When"],
