@@ -12,7 +12,7 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { eventually } from "./eventually.js";
 
-const BINARY =
+export const BINARY =
   process.env.STAGECOACH_BIN ?? fileURLToPath(new URL("../../../target/debug/stagecoach", import.meta.url));
 
 /** The full path of the first of these programs that is installed. */
