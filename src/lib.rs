@@ -1,6 +1,8 @@
 //! Stagecoach, a health-coaching chat server. `docs/architecture.md` explains how the parts fit.
 //!
-//! Each group of modules uses only the groups above it.
+//! The modules below stand in levels. Each uses only its own level and earlier ones, and none uses another that leads back
+//! to it. Values and rules are pure and synchronous. Only `cli` parses arguments or prints.
+//! `tests/product/levels.rs` reads this list and holds the source to all of that, but for unit tests.
 
 // Values: plain types.
 pub mod annotation;
@@ -12,7 +14,7 @@ pub mod story;
 pub mod study;
 pub mod text;
 
-// Rules: pure and synchronous. The clock and the random seed come in as arguments.
+// Rules: what the product decides. The time and the random seed come in as arguments.
 pub mod coach;
 pub mod coding;
 pub mod crowd;
@@ -29,6 +31,7 @@ pub mod views;
 pub mod encoder;
 pub mod formats;
 pub mod llm;
+pub mod notice;
 pub mod search;
 pub mod store;
 pub mod telemetry;

@@ -8,12 +8,11 @@ use crate::annotation::Annotation;
 use crate::chat::{Chat, Role};
 use crate::coach::{Decision, Memory, Move, Reply};
 use crate::coding::Change;
-use crate::crowd::Item;
 use crate::pairing::{Flag, Talk};
 use crate::safety::{Background, Certainty, Concern, Helpline};
 use crate::seeker::{Hearing, Seeker};
 use crate::story::Encoded;
-use crate::study::{Answers, Cast, Outcome};
+use crate::study::{Answers, Cast, Item, Outcome};
 use crate::text::Names;
 
 const MESSAGES_IN_LEAD_UP: usize = 2;

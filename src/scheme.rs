@@ -89,6 +89,12 @@ pub fn is_by_word(name: &str) -> bool {
     layer(name).is_some_and(|layer| layer.by_word)
 }
 
+/// Of layers or labels, whatever their case, spaces, hyphens and underscores. Other marks count, as in "R+".
+pub fn is_same_name(one: &str, other: &str) -> bool {
+    let bare = |name: &str| name_key(name).replace([' ', '-', '_'], "");
+    bare(one) == bare(other)
+}
+
 /// Sorts the codebook's layers first, in its order.
 pub fn rank(name: &str) -> usize {
     layers().iter().position(|layer| layer.name == name).unwrap_or(usize::MAX)
@@ -109,9 +115,8 @@ impl Layer {
 
     /// The codebook's spelling of a label, however its case and spaces were typed.
     pub fn spelling(&self, typed: &str) -> Result<&str, UnknownLabel> {
-        let letters = |label: &str| name_key(label).replace([' ', '-', '_'], "");
         let labels = || self.label_names().chain([NONE]);
-        labels().find(|label| letters(label) == letters(typed)).ok_or_else(|| UnknownLabel {
+        labels().find(|label| is_same_name(label, typed)).ok_or_else(|| UnknownLabel {
             label: typed.to_owned(),
             layer: self.name.clone(),
             hint: match nearest(&typed.to_lowercase(), labels()) {

@@ -5,7 +5,8 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use serde::Serialize;
 
-use crate::formats::{Layout, OWN_PREFIX, Unit};
+use super::layout::LayoutArgs;
+use crate::formats::{OWN_PREFIX, Unit};
 use crate::research::annotate::agreement::{Basis, Coders, agreement_by_row};
 use crate::research::models::Corpus;
 use crate::research::report::agreement_text;
@@ -22,7 +23,7 @@ pub struct Agreement {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    layout: Layout,
+    layout: LayoutArgs,
 }
 
 /// Alpha is a plain number here, with its basis beside it.
@@ -37,7 +38,8 @@ struct Printed<'a> {
 
 impl Agreement {
     pub fn run(self) -> Result<()> {
-        let (corpus, own) = (Corpus::read_as(&self.files, None, &self.layout)?, format!("{OWN_PREFIX}{}", self.layer));
+        let (corpus, own) =
+            (Corpus::read_as(&self.files, None, &self.layout.parsed())?, format!("{OWN_PREFIX}{}", self.layer));
         let layer = if corpus.layers().contains(own.as_str()) { own } else { self.layer };
         corpus.require(std::slice::from_ref(&layer))?;
         let chats = corpus.into_sessions();

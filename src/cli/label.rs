@@ -5,8 +5,9 @@ use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 
 use super::EncoderFolder;
+use super::layout::LayoutArgs;
 use super::llm::LlmCoding;
-use crate::formats::{Contents, Layout, Unit, read_transcripts};
+use crate::formats::{BYTE_ORDER_MARK, Contents, Unit, read_transcripts};
 use crate::research::models::Preparer;
 use crate::research::models::label::{self, Coder};
 use crate::scheme;
@@ -30,7 +31,7 @@ pub struct Label {
     #[command(flatten)]
     encoder: EncoderFolder,
     #[command(flatten)]
-    layout: Layout,
+    layout: LayoutArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -43,7 +44,7 @@ enum Format {
 
 impl Label {
     pub fn run(self) -> Result<()> {
-        let inputs = read_transcripts(&self.files, &self.layout)?;
+        let inputs = read_transcripts(&self.files, &self.layout.parsed())?;
         let (name, contents) = (&inputs[0].name, Contents::joined(&inputs)?);
         let coder = if self.llm.is_wanted() {
             Coder::Llm(Box::new(self.llm.coder(&self.layers, |_| true)?))
@@ -59,9 +60,9 @@ impl Label {
         eprintln!("note: labelling each {unit} that has words, with {coder}");
         match format {
             Format::Csv => {
-                // Without a byte-order mark, Excel misreads every accent. A program that reads a pipe expects none.
+                // A program that reads a pipe expects no such mark.
                 if std::fs::metadata("/dev/stdout").is_ok_and(|out| out.is_file() && out.len() == 0) {
-                    out.write_all("\u{feff}".as_bytes())?;
+                    out.write_all(BYTE_ORDER_MARK.as_bytes())?;
                 }
                 label::as_table(name, contents, &coder, out)
             }

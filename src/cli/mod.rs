@@ -2,10 +2,15 @@
 
 mod agreement;
 mod analyse;
+mod audience;
 mod backups;
 mod data;
 mod evaluate;
+mod export;
+mod filter;
+mod import;
 mod label;
+mod layout;
 mod llm;
 mod payments;
 mod rebuild;
@@ -20,10 +25,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use audience::{CommandUser, ServerLog};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser, Subcommand};
+use strum::{EnumMessage, VariantArray};
 
 use crate::formats::model_file;
 use crate::nlu::Labeller;
+use crate::notice;
 
 /// A health-coaching chat server that labels each sentence with its stage of change.
 ///
@@ -62,10 +71,10 @@ enum Command {
     #[command(
         after_help = "Examples:\n  stagecoach export --out chats.jsonl\n  stagecoach export --format xlsx --study pilot --labels settled --out pilot.xlsx"
     )]
-    Export(stored::Export),
+    Export(export::Export),
     /// Add transcripts and their annotations to the store
     #[command(after_help = "Examples:\n  stagecoach import chats.jsonl\n  stagecoach import visits.csv --by Ana")]
-    Import(stored::Import),
+    Import(import::Import),
     /// Release imported chats that were withheld because they may be a minor's
     #[command(after_help = "Example:\n  stagecoach confirm-adult visit-12 \"visit-3 (2)\"")]
     ConfirmAdult(stored::ConfirmAdult),
@@ -132,7 +141,9 @@ struct EncoderFolder {
 
 pub fn main() -> ExitCode {
     let Cli { command, serve } = Cli::parse();
-    let done = match command.unwrap_or(Command::Serve(Box::new(serve))) {
+    let command = command.unwrap_or(Command::Serve(Box::new(serve)));
+    notice::set_audience(if matches!(command, Command::Serve(_)) { &ServerLog } else { &CommandUser });
+    let done = match command {
         Command::Serve(settings) => serve::run(*settings),
         Command::Label(label) => label.run(),
         Command::Train(train) => train.run(),
@@ -175,6 +186,17 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
 
 fn models(folder: Option<&PathBuf>) -> Result<Labeller> {
     folder.map_or_else(model_file::built_in, |folder| model_file::read_folder(folder))
+}
+
+/// Takes the name of any variant. The help lists them, with their doc comments.
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantArray + EnumMessage + Into<&'static str> + Copy + Send + Sync + 'static,
+{
+    let name = |variant: T| -> &'static str { variant.into() };
+    let listed = T::VARIANTS.iter().map(|&variant| PossibleValue::new(name(variant)).help(variant.get_documentation()));
+    PossibleValuesParser::new(listed)
+        .map(move |typed| *T::VARIANTS.iter().find(|&&variant| name(variant) == typed).expect("it was listed"))
 }
 
 fn layer_name(typed: &str) -> Result<String, std::convert::Infallible> {

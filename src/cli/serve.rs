@@ -23,7 +23,7 @@ use crate::research::chats::{Screener, index};
 use crate::research::studies::crowd::LabellingStudy;
 use crate::research::team;
 use crate::server::{Limits, Networks, Origins, Server};
-use crate::store::Store;
+use crate::store::{IMPORTS_SCREENED, Store};
 use crate::study::Outcome;
 
 const DEFAULT_LISTEN: &str = "127.0.0.1:8080";
@@ -83,20 +83,17 @@ async fn serve(settings: Settings) -> Result<()> {
     let live = Live::start(store.clone(), engine.await??, llm).await?;
     tokio::spawn(index::keep_fresh(store.clone()));
     screen_earlier_imports(Arc::clone(&live));
-    if let Some(days) = settings.retention_days {
-        tokio::spawn(Arc::clone(&live).keep_for(SignedDuration::from_hours(24 * i64::from(days.get()))));
-    }
+    let retention = settings.retention_days.map(|days| SignedDuration::from_hours(24 * i64::from(days.get())));
+    tokio::spawn(Arc::clone(&live).keep_for(retention));
 
     let (address, mut by_link) = (listener.local_addr()?, BTreeMap::new());
     let (mut links, mut labelling) = (String::new(), BTreeMap::new());
     for study in studies.into_values() {
         let both = [RunningStudy::open(&live, study.trial()).await?, RunningStudy::open(&live, study).await?];
         links += &study_links(&both[1], &both[0], address);
-        for running in both.iter().rev() {
-            let Some(crowd) = LabellingStudy::open(&live, running).await? else { continue };
-            links.extend((!running.study.is_trial).then(|| format!("  {}\n", crowd.describe_chats())));
-            labelling.insert(running.study.id.to_string(), crowd);
-        }
+        let crowds = LabellingStudy::open(&live, [&both[1], &both[0]]).await?;
+        links.extend(crowds.first().map(|crowd| format!("  {}\n", crowd.describe_chats())));
+        labelling.extend(crowds.into_iter().map(|crowd| (crowd.id().to_owned(), crowd)));
         by_link.extend(both.map(|running| (running.name(), running)));
     }
     let server = Arc::new(Server {
@@ -131,10 +128,19 @@ async fn serve(settings: Settings) -> Result<()> {
     Ok(())
 }
 
+/// Once for each store, since an import is now screened before it is stored.
 fn screen_earlier_imports(live: Arc<Live>) {
     let runtime = tokio::runtime::Handle::current();
+    let screen = async move {
+        let store = live.store();
+        if store.revision(IMPORTS_SCREENED).await? == 0 {
+            Screener::Sharing(live.reader()).catch_up_on_imports(store).await?;
+            store.remember(IMPORTS_SCREENED, 1).await;
+        }
+        anyhow::Ok(())
+    };
     tokio::task::spawn_blocking(move || {
-        if let Err(error) = runtime.block_on(Screener::Sharing(live.reader()).catch_up_on_imports(live.store())) {
+        if let Err(error) = runtime.block_on(screen) {
             tracing::error!(%error, "imported chats could not be read for minors, and will be at the next export");
         }
     });

@@ -6,8 +6,8 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::EncoderFolder;
+use super::layout::LayoutArgs;
 use crate::encoder;
-use crate::formats::Layout;
 use crate::nlu::{Dialogue, FeatureSet, Needs, Settings};
 use crate::research::models::train::{Trained, train};
 use crate::research::models::{Corpus, Preparer};
@@ -46,7 +46,7 @@ pub struct Material {
     #[command(flatten)]
     encoder: EncoderFolder,
     #[command(flatten)]
-    layout: Layout,
+    layout: LayoutArgs,
 }
 
 fn none_share(typed: &str) -> Result<(String, f32), &'static str> {
@@ -58,7 +58,7 @@ fn none_share(typed: &str) -> Result<(String, f32), &'static str> {
 
 impl Material {
     pub fn corpus(&self) -> Result<Corpus> {
-        Corpus::read_as(&self.files, self.public.as_deref(), &self.layout)
+        Corpus::read_as(&self.files, self.public.as_deref(), &self.layout.parsed())
     }
 
     pub fn preparer(&self, needs: Needs) -> Result<Preparer> {

@@ -38,13 +38,6 @@ pub struct Difference<'a> {
     is_settled: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PeoplesLabel<'a> {
-    Settled(&'a str),
-    Disputed,
-    Missing,
-}
-
 impl<'a> Views<'a> {
     pub fn of(message: &'a Message, layer: &'a str) -> impl Iterator<Item = Self> {
         Self::over(message, layer, sentences(&message.text))
@@ -117,15 +110,6 @@ impl<'a> Views<'a> {
         }
     }
 
-    /// The one label that people have given it. It is never a model's, nor one side's in a dispute.
-    pub fn peoples_label(&self) -> PeoplesLabel<'_> {
-        match leading(self.settled()) {
-            Some(found) => PeoplesLabel::Settled(&found.label),
-            None if self.is_disputed() => PeoplesLabel::Disputed,
-            None => PeoplesLabel::Missing,
-        }
-    }
-
     /// The model's label, if no person has given one.
     pub fn unchecked(&self) -> Option<&Annotation> {
         leading(&self.model).filter(|_| self.people.is_empty() && self.settlement.is_empty())
@@ -193,8 +177,9 @@ mod tests {
         ] {
             let shorter = [marked("barrier", "far", "ana"), marked(label, words, "ben")];
             let message = message(&[longest.clone(), shorter].concat());
-            let expected = if is_disputed { PeoplesLabel::Disputed } else { PeoplesLabel::Settled("goal") };
-            assert_eq!(first(&message).peoples_label(), expected, "{label} on {words}");
+            let views = first(&message);
+            let expected = (is_disputed, if is_disputed { NONE } else { "goal" });
+            assert_eq!((views.is_disputed(), super::label(views.settled())), expected, "{label} on {words}");
         }
     }
 
@@ -212,7 +197,7 @@ mod tests {
 
     #[test]
     fn a_models_label_is_not_peoples() {
-        assert_eq!(first(&message(&[marked("goal", "swim", "model:1")])).peoples_label(), PeoplesLabel::Missing);
+        assert!(first(&message(&[marked("goal", "swim", "model:1")])).settled().is_empty());
     }
 
     #[test]

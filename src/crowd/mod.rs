@@ -12,45 +12,12 @@ pub use combining::{Score, Verdict};
 pub use dealing::Dealer;
 pub use excerpt::Excerpt;
 use jiff::Timestamp;
-use sha2::{Digest, Sha256};
 
 use crate::log::{Entry, Event};
-use crate::study::Example;
-use crate::text::Span;
+pub use crate::study::{Item, Place, key_of};
 
 /// How `by` starts when the annotation combines a study's answers.
 pub const CROWD_PREFIX: &str = "crowd:";
-
-/// What a worker is asked about. It is stored in their log, so it holds no words.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Item {
-    Practice { example: usize },
-    Known { key: String },
-    Sentence { place: Place },
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Place {
-    /// The [`key_of`] its name, since an imported chat may be named after the person in it.
-    pub chat: String,
-    pub message: u64,
-    pub span: Span,
-}
-
-pub fn key_of(text: &str) -> String {
-    hex::encode(&Sha256::digest(text)[..12])
-}
-
-impl Item {
-    /// It stays the same when the study file's list is added to or reordered.
-    pub fn known(example: &Example) -> Self {
-        Self::Known { key: key_of(&example.text.0.join("\n")) }
-    }
-
-    pub fn place(&self) -> Option<&Place> {
-        if let Self::Sentence { place } = self { Some(place) } else { None }
-    }
-}
 
 /// An item that a worker has been shown. `seq` is that of the event.
 #[derive(Clone, Debug)]

@@ -9,6 +9,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::*;
 use crate::study::Labelling;
+use crate::text::Span;
 
 const HOLD: SignedDuration = SignedDuration::from_mins(2);
 

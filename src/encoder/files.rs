@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use atomic_write_file::AtomicWriteFile;
-use indicatif::{ProgressBar, ProgressStyle};
 use sha2::{Digest, Sha256};
+
+use crate::notice::{self, Progress, Task};
 
 const HUB: &str = "https://huggingface.co";
 const OWNER: &str = "intfloat";
@@ -17,6 +18,7 @@ const REVISION: &str = "ffb93f3bd4047442299a41ebb6fa998a38507c52";
 /// How long the hub may say nothing, before or during a download.
 const SILENT_FOR: Duration = Duration::from_secs(20);
 const MOST_BYTES: u64 = 200 << 20;
+const BYTES_AT_ONCE: u64 = 64 << 10;
 
 struct File {
     name: &'static str,
@@ -62,6 +64,7 @@ impl File {
         let bytes = downloaded
             .with_context(|| format!("cannot download the sentence encoder; without a network, {}", how_to_supply()))?;
         let folder = snapshots.join(REVISION);
+        // With the usual permissions, unlike an export: one user may fill the cache, and another run the server.
         let keep = || {
             std::fs::create_dir_all(&folder)?;
             let mut file = AtomicWriteFile::open(folder.join(self.name))?;
@@ -74,15 +77,19 @@ impl File {
     fn download(&self) -> Result<Vec<u8>> {
         let is_offline = |value: String| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str());
         ensure!(!setting("HF_HUB_OFFLINE").is_some_and(is_offline), "HF_HUB_OFFLINE is set");
-        eprintln!("Downloading {} of the sentence encoder {OWNER}/{MODEL}. This happens once.", self.name);
+        notice::status(format!(
+            "Downloading {} of the sentence encoder {OWNER}/{MODEL}. This happens once.",
+            self.name
+        ));
         let hub = setting("HF_ENDPOINT").unwrap_or(HUB.to_owned());
         let address = format!("{}/{OWNER}/{MODEL}/resolve/{REVISION}/{}", hub.trim_end_matches('/'), self.name);
         let client = reqwest::blocking::Client::builder().timeout(SILENT_FOR).build()?;
         let response = client.get(address).send()?.error_for_status()?;
-        let bar = ProgressBar::new(response.content_length().unwrap_or_default())
-            .with_style(ProgressStyle::with_template("{bar:40} {bytes} of {total_bytes}, {eta} left")?);
-        let mut bytes = Vec::new();
-        bar.wrap_read(response).take(MOST_BYTES).read_to_end(&mut bytes)?;
+        let progress = Progress::of(Task::Download { bytes: response.content_length().unwrap_or_default() });
+        let (mut body, mut bytes) = (response.take(MOST_BYTES), Vec::new());
+        while let length @ 1.. = (&mut body).take(BYTES_AT_ONCE).read_to_end(&mut bytes)? {
+            progress.advance(length);
+        }
         ensure!(self.is(&bytes), "what came as {} has the wrong checksum", self.name);
         Ok(bytes)
     }

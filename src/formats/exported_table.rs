@@ -9,7 +9,7 @@ use rust_xlsxwriter::{Format, Workbook};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::ChatWriter;
+use super::{BYTE_ORDER_MARK, ChatWriter};
 use crate::annotation::{Annotation, check_spans, share_out};
 use crate::chat::{Chat, Message, Row};
 use crate::coding::disputes_by_row;
@@ -125,8 +125,7 @@ pub struct CsvWriter<W: Write> {
 
 impl<W: Write> CsvWriter<W> {
     pub fn new(mut out: W, layers: Vec<String>) -> Result<Self> {
-        // Without a byte-order mark, Excel misreads every accent.
-        out.write_all("\u{feff}".as_bytes())?;
+        out.write_all(BYTE_ORDER_MARK.as_bytes())?;
         let mut out = csv::Writer::from_writer(out);
         out.write_record(header(&layers).into_iter().map(guarded))?;
         Ok(Self { out, layers })

@@ -21,12 +21,14 @@ use super::{
     word_document, workbook,
 };
 use crate::chat::Chat;
+use crate::notice;
 use crate::text::name_key;
 
 /// Enough to tell the encoding by.
 const SAMPLE_BYTES: usize = 256 << 10;
 /// Text with fewer turns than one in so many lines is not a dialogue.
 const MOST_LINES_IN_TURN: usize = 20;
+const OTHER_WORKBOOKS: [&str; 2] = ["xls", "ods"];
 
 /// A file, or standard input.
 pub struct Input {
@@ -38,7 +40,7 @@ pub struct Input {
     pub(super) other_tracks: Vec<Self>,
     bytes: Vec<u8>,
     pub layout: Layout,
-    /// Then what is guessed is said on standard error.
+    /// Then what is guessed is also given as a note.
     is_from_terminal: bool,
     remarks: Mutex<Vec<String>>,
 }
@@ -133,6 +135,11 @@ impl Input {
     }
 
     pub fn text(&self) -> Result<Cow<'_, str>> {
+        ensure!(
+            !OTHER_WORKBOOKS.contains(&self.extension.as_str()),
+            "{}: this kind of workbook cannot be read; save it as .xlsx or CSV",
+            self.name
+        );
         let (mut detector, sample) =
             (EncodingDetector::new(Iso2022JpDetection::Deny), Encoding::ascii_valid_up_to(&self.bytes));
         let end = self.bytes.len().min(sample + SAMPLE_BYTES);
@@ -155,7 +162,7 @@ impl Input {
     }
 
     fn is_workbook(&self) -> bool {
-        ["xlsx", "xls", "ods"].contains(&self.extension.as_str())
+        self.extension == "xlsx"
     }
 
     /// None unless it is a sound workbook.
@@ -277,7 +284,7 @@ impl Input {
 
     pub fn remark(&self, remark: &str) {
         if self.is_from_terminal {
-            eprintln!("note: {}: {remark}", self.name);
+            notice::note(format!("{}: {remark}", self.name));
         }
         self.remarks.lock().expect("nothing panics while it holds the remarks").push(remark.to_owned());
     }

@@ -136,8 +136,9 @@ fn setting(line: &str) -> Result<(String, String)> {
     Ok((name.trim().to_owned(), value.trim().to_owned()))
 }
 
-fn read_span(offsets: &str) -> Result<Span> {
-    let (start, end) = offsets.split_once("..").context("expected a span such as goal[0..12]")?;
+/// As `0..12`.
+pub fn read_span(offsets: &str) -> Result<Span> {
+    let (start, end) = offsets.split_once("..").context("expected a span such as 0..12")?;
     Ok(Span::new(start.parse()?, end.parse()?))
 }
 

@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::{Live, RETRY_AFTER};
 use crate::formats::model_file;
 use crate::nlu::Labeller;
-use crate::store::{MODELS, STORIES, StoreError, StoryStatus, UNLOGGED};
+use crate::store::{LOGGED, MODELS, STORIES, StoryStatus, UNLOGGED};
 
 /// How soon a change that another process made is noticed.
 const RESTOCK_EVERY: Duration = Duration::from_secs(1);
@@ -41,11 +41,14 @@ pub(crate) async fn repeat<F: Future<Output = anyhow::Result<()>>>(
 
 impl Live {
     pub(super) async fn begin_chores(self: &Arc<Self>) -> anyhow::Result<()> {
+        let logged = self.store.revision(LOGGED).await?;
+        let mut stocked = self.stocked.lock().await;
+        let [.., of_ledger] = &mut *stocked;
+        *of_ledger = logged;
+        drop(stocked);
         self.restock().await?;
         let live = Arc::clone(self);
         tokio::spawn(async move { repeat("loading stories and models", RESTOCK_EVERY, || live.restock()).await });
-        let live = Arc::clone(self);
-        tokio::spawn(async move { repeat("forgetting workers' ids", EXPIRE_EVERY, || live.forget_workers()).await });
         // A crash may have come between an erasure and its wipe.
         tokio::spawn(Arc::clone(self).wipe_journal());
         let (live, seen) =
@@ -78,6 +81,7 @@ impl Live {
         let revision = self.store.revision(UNLOGGED).await?;
         if revision != *of_ledger {
             self.store.log_ledger().await?;
+            self.store.remember(LOGGED, revision).await;
             *of_ledger = revision;
         }
         let revision = self.store.revision(MODELS).await?;
@@ -104,16 +108,21 @@ impl Live {
         Ok(())
     }
 
-    /// Erases each chat that nobody has written in for this long.
-    pub async fn keep_for(self: Arc<Self>, period: SignedDuration) {
-        repeat("erasing old chats", EXPIRE_EVERY, || async {
-            self.expire(Timestamp::now().checked_sub(period)?).await?;
-            self.forget_workers().await
+    /// Erases each chat that nobody has written in for the `period`, if there is one, and then workers' ids that are no
+    /// longer needed.
+    pub async fn keep_for(self: Arc<Self>, period: Option<SignedDuration>) {
+        repeat("erasing old chats and workers' ids", EXPIRE_EVERY, || async {
+            let expired = match period {
+                Some(period) => self.expire(period).await,
+                None => Ok(()),
+            };
+            expired.and(self.forget_workers().await)
         })
         .await;
     }
 
-    async fn expire(self: &Arc<Self>, cutoff: Timestamp) -> Result<(), StoreError> {
+    async fn expire(self: &Arc<Self>, period: SignedDuration) -> anyhow::Result<()> {
+        let cutoff = Timestamp::now().checked_sub(period)?;
         loop {
             let erased = self.store.expire(cutoff, EXPIRED_AT_ONCE).await?;
             if erased.is_empty() {

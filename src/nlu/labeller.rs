@@ -113,11 +113,4 @@ impl Labelled {
     pub fn likelihood(&self, layer: &str, label: &str) -> f32 {
         self.segments(layer).iter().map(|segment| segment.distribution.of(label)).fold(0.0, f32::max)
     }
-
-    pub fn words_labelled<'a>(&'a self, layer: &str, label: &'a str, at_least: f32) -> impl Iterator<Item = &'a str> {
-        self.segments(layer)
-            .iter()
-            .filter(move |segment| segment.distribution.of(label) >= at_least)
-            .map(|segment| segment.span.of(&self.text))
-    }
 }

@@ -7,25 +7,36 @@ use std::str::FromStr;
 
 use anyhow::{Result, bail};
 use serde::Deserialize;
-use serde_json::{Map, Value};
 
 use super::annotate;
-use super::chats::filter::{Filter, summarise};
+use super::chats::filter::Filter;
 use super::chats::index;
+use super::chats::masking::{mask_details, mask_message};
 use super::chats::record::Withheld;
-use super::chats::screening::{Screener, free_texts, is_free_text, is_pseudonym, names_in};
+use super::chats::screening::Screener;
 use super::chats::set_aside::SetAside;
+use super::chats::summary::summarise;
 use crate::annotation::Annotation;
-use crate::chat::{Chat, Message};
+use crate::chat::Chat;
 use crate::formats::ChatWriter;
 use crate::formats::chat_lines::LineWriter;
 use crate::formats::convokit::{ConvoKitWriter, Drafts};
 use crate::formats::exported_table::{CsvWriter, WorkbookWriter};
 use crate::formats::label_studio::{LabellingConfig, TaskWriter};
 use crate::store::Store;
-use crate::text::{Masked, Names};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum, Deserialize, strum::Display)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Deserialize,
+    strum::Display,
+    strum::EnumMessage,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Format {
@@ -75,16 +86,12 @@ impl TryFrom<String> for Whose {
     }
 }
 
-#[derive(Clone, Debug, Default, clap::Args, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Options {
-    #[arg(long, default_value = "jsonl")]
     pub format: Format,
-    /// Whose labels: all, model, people, settled or by:NAME
-    #[arg(long, value_name = "WHOSE", default_value = "all")]
     pub labels: Whose,
-    /// Leave people's names, email addresses, phone numbers and links as they were typed
-    #[arg(long)]
+    /// Whether people's names and contact details stay as they were typed.
     pub unmasked: bool,
 }
 
@@ -179,43 +186,6 @@ fn with_labels(mut chat: Chat, whose: &Whose) -> Chat {
         }
     }
     chat
-}
-
-fn mask_message(message: &mut Message, names: &Names) {
-    let masked = Masked::with_names(&message.text, names);
-    message.annotations.iter_mut().for_each(|found| *found = found.moved_to(masked.masked(found.span())));
-    message.text = masked.text;
-    mask_fields(&mut message.details, names);
-}
-
-/// A survey's answer and a report's reason may name someone whom no message does.
-fn mask_details(
-    chat: &mut Chat,
-    mut names: Names,
-    screener: &Screener<'_>,
-    names_by_text: &mut HashMap<String, Names>,
-) -> Result<()> {
-    for text in free_texts(&chat.details) {
-        if !names_by_text.contains_key(text) {
-            names_by_text.insert(text.to_owned(), names_in(screener.reader()?, [text].into_iter()));
-        }
-        names.extend(names_by_text[text].iter().cloned());
-    }
-    mask_fields(&mut chat.details, &names);
-    Ok(())
-}
-
-fn mask_fields(fields: &mut Map<String, Value>, names: &Names) {
-    fn mask(value: &mut Value, names: &Names) {
-        match value {
-            Value::String(text) if is_free_text(text) => *text = Masked::with_names(text, names).text,
-            Value::String(text) => *text = Masked::new(text).text,
-            Value::Array(items) => items.iter_mut().for_each(|item| mask(item, names)),
-            Value::Object(fields) => mask_fields(fields, names),
-            _ => {}
-        }
-    }
-    fields.iter_mut().filter(|(name, value)| !is_pseudonym(name, value)).for_each(|(_, value)| mask(value, names));
 }
 
 impl fmt::Display for Tally {

@@ -6,7 +6,6 @@ pub mod chats;
 pub mod export;
 pub mod import;
 pub mod models;
-mod progress;
 pub mod report;
 pub mod stories;
 pub mod studies;

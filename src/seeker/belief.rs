@@ -31,7 +31,6 @@ const WRITER_WEIGHT: f32 = 0.7;
 const LEAST_HINT: f32 = 0.02;
 const TELLING_HINT: f32 = 0.45;
 const KNOWN: f32 = 0.45;
-const SURE: f32 = 0.65;
 /// People place themselves early on. Later sentences answer the coach, and say less about the stage.
 const TRUST_KEPT: f32 = 0.9;
 const LEAST_TRUST: f32 = 0.35;
@@ -90,10 +89,6 @@ impl Belief {
 
     pub fn confidence(&self) -> f32 {
         self.probabilities.into_iter().fold(0.0, f32::max)
-    }
-
-    pub fn is_sure(&self) -> bool {
-        self.confidence() >= SURE
     }
 
     pub fn relapsed(&self) -> bool {

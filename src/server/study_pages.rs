@@ -12,7 +12,7 @@ use crate::study::standard_words;
 
 pub async fn about(State(server): State<Arc<Server>>, Path(id): Path<String>) -> Result<Json<Value>, StatusCode> {
     let (study, standard) = (&server.studies.get(&id).ok_or(StatusCode::NOT_FOUND)?.study, standard_words());
-    if !study.is_trial && study.unfilled_blank().is_some() {
+    if study.is_closed() {
         return Err(StatusCode::FORBIDDEN);
     }
     let visits = study.visits.iter().map(|visit| {

@@ -35,7 +35,7 @@ impl Store {
                 .bind(&chat)
                 .bind(time(cutoff));
             if hold.execute(&mut *transaction).await?.rows_affected() == 1 {
-                blank(&mut transaction, &chat, "the retention period").await?;
+                remove(&mut transaction, &chat, "the retention period").await?;
                 erased.push(chat);
             }
         }
@@ -79,6 +79,11 @@ async fn outdate_imports(transaction: &mut Transaction, chat: &str) -> Result<()
 
 pub(super) async fn blank(transaction: &mut Transaction, chat: &str, by: &str) -> Result<()> {
     outdate_imports(transaction, chat).await?;
+    remove(transaction, chat, by).await
+}
+
+/// Only after [`outdate_imports`].
+async fn remove(transaction: &mut Transaction, chat: &str, by: &str) -> Result<()> {
     // Before the rest, so that nothing can be added to the log meanwhile.
     let removal = sqlx::query_scalar("DELETE FROM chats WHERE id = $1 RETURNING kind").bind(chat);
     let Some::<String>(kind) = removal.fetch_all(&mut **transaction).await?.pop() else { return Ok(()) };

@@ -35,12 +35,17 @@ impl Store {
             };
             Some(StoredStory { encoded, status: status.parse().ok()?, chat })
         };
-        // A damaged chat's offer must not keep every other story from being shown.
-        let readable = rows
-            .into_iter()
-            .map(|row| (row.1.is_some(), story(row)))
-            .filter(|(is_offered, story)| !is_offered || story.is_some());
-        readable.map(|(_, story)| story.ok_or(StoreError::Unreadable("a story"))).collect()
+        let mut stories = Vec::new();
+        for row in rows {
+            let is_offered = row.1.is_some();
+            match story(row) {
+                Some(story) => stories.push(story),
+                // A damaged chat's offer must not keep every other story from being shown.
+                None if is_offered => {}
+                None => return Err(StoreError::Unreadable("a story")),
+            }
+        }
+        Ok(stories)
     }
 
     /// A story that is stored already takes the new tags. Returns how many are new.

@@ -1,5 +1,6 @@
 //! A role-play study, as its researcher's TOML file gives it. `docs/studies.md` explains each key.
 
+mod item;
 mod labelling;
 mod platform;
 mod questions;
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::sync::{Arc, LazyLock};
 
+pub use item::{Item, Place, key_of};
 use jiff::SignedDuration;
 pub use labelling::{Example, Labelling};
 pub use platform::{Platform, check_participant};
@@ -233,6 +235,11 @@ impl Study {
                 .expect("a valid pattern")
         });
         BLANK.find(&self.consent).map(|found| found.as_str())
+    }
+
+    /// To workers, until its consent text is filled in. Its trial is always open.
+    pub fn is_closed(&self) -> bool {
+        !self.is_trial && self.unfilled_blank().is_some()
     }
 
     /// Whether each worker works alone, with no queue and no chat.

@@ -22,6 +22,7 @@ mod label_studio;
 mod labels;
 mod later_visits;
 mod ledger;
+mod levels;
 mod limits;
 mod links;
 mod llm;

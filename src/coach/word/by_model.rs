@@ -13,7 +13,6 @@ use crate::coach::step::{Draft, Step};
 use crate::coach::{FindableStory, Move, Reply};
 use crate::prompt::{Prompt, list, object, or_null, text};
 use crate::safety::{Objection, object_by_rule, questions};
-use crate::views::present;
 
 const MOST_REMINDERS: usize = 4;
 
@@ -91,7 +90,7 @@ impl Unworded {
         let schema =
             object([("facts_used", list(text())), ("reply", text()), ("story", or_null(json!({"type": "integer"})))]);
         let instructions = include_str!("../../../corpus/llm/word.md").to_owned();
-        Some(Self { prompt: Prompt::new("wording", instructions, data.into(), schema), facts, frames })
+        Some(Self { prompt: Prompt::new("wording", instructions, data, schema), facts, frames })
     }
 
     /// The whole reply, if the model's part of it keeps the rules.
@@ -147,7 +146,7 @@ fn known(draft: &Draft<'_>) -> Value {
     let obstacles = seeker.barriers.iter().rev().take(MOST_REMINDERS).map(|barrier| excerpt(&barrier.words));
     let [stage, reasons, helps, supporter, goal, notes] =
         ["{stage}", "{reason}", "{strategy}", "{supporter}", "{goal}", "{notes}"].map(|blank| fill(blank, draft));
-    Value::Object(present(json!({
+    present(json!({
         "stage_as_guessed": stage,
         "goal": goal,
         "reasons": reasons,
@@ -158,5 +157,13 @@ fn known(draft: &Draft<'_>) -> Value {
         "exercise_notes": notes.as_deref().map(excerpt),
         "saved_plan": seeker.planning.agreed.as_ref().map(|agreed| &agreed.plan),
         "plan_being_made": seeker.planning.draft,
-    })))
+    }))
+}
+
+/// An object without its fields that are null or an empty list.
+fn present(mut object: Value) -> Value {
+    if let Value::Object(fields) = &mut object {
+        fields.retain(|_, value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty()));
+    }
+    object
 }

@@ -12,8 +12,9 @@ use crate::chat::{Chat, Message, Row};
 use crate::coding::{Views, label};
 use crate::formats::transcript_table::{CHAT, SPEAKER};
 use crate::formats::{OWN_PREFIX, Unit};
+use crate::research::models::label::sentence_rows;
 use crate::scheme::INFO;
-use crate::text::{Masked, Names, Span, name_key, sentences};
+use crate::text::{Masked, Names, Span, name_key};
 
 /// A conversation is followed in this many equal parts.
 pub const PARTS: usize = 5;
@@ -198,7 +199,7 @@ fn peoples_label<'a>(views: &'a Views<'_>) -> Option<Option<&'a str>> {
 /// What a model labels: each sentence, or all that stood in one row or line of a file.
 pub fn pieces(message: &Message, unit: Unit) -> Vec<Row> {
     match unit {
-        Unit::Sentence => sentences(&message.text).into_iter().map(|span| Row { number: 0, span }).collect(),
+        Unit::Sentence => sentence_rows(message),
         Unit::Row => {
             let whole =
                 |rows: &[Row]| Row { span: Span::new(rows[0].span.start, rows[rows.len() - 1].span.end), ..rows[0] };

@@ -6,8 +6,21 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::formats::Unit;
 use crate::text::name_key;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::EnumMessage,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Labels {
     /// A model's, beside people's where there are any
     #[default]
@@ -16,47 +29,32 @@ pub enum Labels {
     Given,
 }
 
-#[derive(Clone, Debug, Default, clap::Args, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Options {
-    /// Whose labels to count
-    #[arg(long, default_value = "model")]
     pub labels: Labels,
-    /// Also count the codes of this layer (repeatable)
-    #[arg(long = "layer", value_name = "NAME")]
+    /// Other layers whose codes to count.
     #[serde(rename = "layer", deserialize_with = "lines")]
     pub layers: Vec<String>,
-    /// Also give the figures for each value of this column, such as the phase of a visit
-    #[arg(long, value_name = "COLUMN")]
+    /// A column to give the figures for each value of.
     pub by: Option<String>,
-    /// List the words that most set this column's values apart, or two of them: code=change,sustain (repeatable)
-    #[arg(long, value_name = "COLUMN[=A,B]")]
+    /// Each as `column` or `column=a,b`, to list the words that set its values apart.
     #[serde(deserialize_with = "lines")]
     pub words: Vec<String>,
-    /// A speaker who is on the helper's side (repeatable) [default: by the names that most chats share]
-    #[arg(long = "helper", value_name = "NAME")]
+    /// The speakers on the helper's side.
     #[serde(rename = "helper", deserialize_with = "lines")]
     pub helpers: Vec<String>,
-    /// Compare this helper or provider with the rest: a speaker, a worker's pseudonym, a chat, or a value of --provider
-    #[arg(long, value_name = "NAME")]
+    /// A helper or provider to compare with the rest.
     pub feedback: Option<String>,
-    /// The column that names the helper or provider
-    #[arg(long, value_name = "COLUMN")]
+    /// The column that names them.
     pub provider: Option<String>,
-    /// The column of --outcomes that names each chat [default: chat, or the one column that holds their names]
-    #[arg(long, value_name = "COLUMN", requires = "outcomes")]
+    /// The outcome table's column that names each chat.
     pub key: Option<String>,
-    /// The number to explain: a column of --outcomes, or a survey's answer such as seeker.after.helpful [default: the file's first column of numbers]
-    #[arg(long, value_name = "COLUMN")]
     pub outcome: Option<String>,
-    /// What to adjust for, such as gender or arm (repeatable). The first may also change the ratios' effect [default: the file's only other column]
-    #[arg(long = "covariate", value_name = "COLUMN")]
     #[serde(rename = "covariate", deserialize_with = "lines")]
     pub covariates: Vec<String>,
-    /// Cluster the outcome models' errors by this column, or by `helper`
-    #[arg(long, value_name = "COLUMN")]
+    /// What the outcome models' errors are clustered by: a column, or `helper`.
     pub cluster: Option<String>,
-    #[arg(skip)]
     pub unit: Option<Unit>,
 }
 

@@ -129,12 +129,11 @@ impl Source {
             messages: chat.messages.iter().filter(|message| lacks(message)).map(in_pieces).collect(),
             ..Chat::default()
         });
-        let mut labelled = label::label(&lacking.collect_vec(), labeller, preparer).into_iter();
+        let mut labelled = label::by_message(&lacking.collect_vec(), labeller, preparer).into_iter();
         for message in self.chats.iter_mut().flat_map(|chat| &mut chat.messages).filter(|message| lacks(message)) {
             let fresh = labeller.models().map(|model| &model.layer).filter(|layer| !has(message, layer)).collect_vec();
             message.annotations.retain(|found| !found.is_by_model() || !fresh.contains(&&found.layer));
-            let pieces = pieces(message, unit).into_iter().zip(&mut labelled);
-            let found = pieces.flat_map(|(piece, labelled)| labeller.annotations(&labelled, piece.span.start));
+            let found = labelled.next().into_iter().flatten();
             message.annotations.extend(found.filter(|found| fresh.contains(&&found.layer)));
         }
     }

@@ -11,8 +11,8 @@ use crate::chat::Chat;
 use crate::coding::{Views, label};
 use crate::formats::Unit;
 use crate::metrics::{Confusion, SpanCounts, krippendorff_alpha};
-use crate::research::chats::filter::tag;
 use crate::research::chats::index;
+use crate::research::chats::summary::tag;
 use crate::store::{Store, SummaryQuery};
 
 const THE_MODEL: &str = "the model";

@@ -9,9 +9,9 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::chats::filter::tag;
 use super::chats::index::{self, PATIENCE};
 use super::chats::record::Record;
+use super::chats::summary::tag;
 use super::models::corpus::{LONGEST_NAME, MOST_LABELS};
 use super::models::retrain::Trained;
 use crate::annotation::{Annotation, SETTLED_PREFIX, check_spans, leading};
@@ -42,8 +42,7 @@ pub async fn layer(store: &Store, name: &str) -> Result<Layer> {
 /// Names that differ only in case, spaces, hyphens or underscores would be taken for each other.
 pub async fn add_layer(store: &Store, layer: Layer) -> Result<()> {
     let layer = own_layer(layer)?;
-    let letters = |name: &str| name.replace([' ', '-', '_'], "");
-    let namesake = layers(store).await?.into_iter().find(|known| letters(&known.name) == letters(&layer.name));
+    let namesake = layers(store).await?.into_iter().find(|known| scheme::is_same_name(&known.name, &layer.name));
     ensure!(
         namesake.is_none() && store.add_layer(&layer).await?,
         "there is already a layer \"{}\"; edit that one, or choose another name",

@@ -8,9 +8,10 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
-use super::filter::{Filter, UNFINISHED, searchable, searched_messages, stage_of, tag};
+use super::filter::Filter;
 use super::index::{self, PATIENCE};
 use super::record::Record;
+use super::summary::{UNFINISHED, searchable, searched_messages, stage_of, tag};
 use crate::chat::Message;
 use crate::pairing::Flag;
 use crate::research::studies::reports::reports;

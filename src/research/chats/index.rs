@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::filter::summarise;
 use super::record::Record;
 use super::set_aside::SetAside;
+use super::summary::summarise;
 use crate::chat::Chat;
 use crate::store::{Store, StoreError, Summary, SummaryQuery};
 

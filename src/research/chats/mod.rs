@@ -3,10 +3,12 @@
 pub mod browse;
 pub mod filter;
 pub mod index;
+pub(super) mod masking;
 pub(super) mod origin;
 pub mod record;
 pub(super) mod screening;
 pub mod set_aside;
+pub mod summary;
 pub mod transcript;
 
 pub use screening::Screener;

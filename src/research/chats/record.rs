@@ -124,18 +124,25 @@ impl Record {
 
     /// Everything that researchers read comes through here.
     pub async fn load(store: &Store, id: &str) -> Result<Result<Self, Withheld>, StoreError> {
-        let mut record = match Self::read(store, id).await? {
-            Ok(record) => record,
-            withheld => return Ok(withheld),
-        };
-        let state = &record.state;
+        match Self::read(store, id).await? {
+            Ok(record) => record.for_researchers(store).await,
+            withheld => Ok(withheld),
+        }
+    }
+
+    /// What [`Self::load`] makes of one that has been read.
+    pub(in crate::research) async fn for_researchers(
+        mut self,
+        store: &Store,
+    ) -> Result<Result<Self, Withheld>, StoreError> {
+        let state = &self.state;
         // No turn has read these, so one might say "I'm 15".
         let mut unread = state.unanswered.iter().flat_map(|said| GUARD.concerns_by_rule(&said.text));
-        let mark = Mark::of_id(id);
+        let mark = Mark::of_id(&self.chat.chat);
         let ledger = store.ledger_of(&mark).await?;
         if !state.research || ledger.holds(&mark, Fact::Withheld) {
             return Ok(Err(Withheld::Private));
-        } else if let Some(message) = record.unconfirmed_message().filter(|_| !ledger.holds(&mark, Fact::Minor)) {
+        } else if let Some(message) = self.unconfirmed_message().filter(|_| !ledger.holds(&mark, Fact::Minor)) {
             return Ok(Err(Withheld::Unconfirmed { message }));
         } else if state.minority().is_some()
             || [Fact::Minor, Fact::MaybeMinor].into_iter().any(|fact| ledger.holds(&mark, fact))
@@ -144,19 +151,19 @@ impl Record {
             return Ok(Err(Withheld::Minor));
         }
         if state.cast.is_none() {
-            record.chat.messages.retain(|message| state.unanswered.iter().all(|said| said.seq != message.seq));
+            self.chat.messages.retain(|message| state.unanswered.iter().all(|said| said.seq != message.seq));
         }
-        record.chat.messages.iter_mut().for_each(put_in_order);
-        if record.is_unfinished() {
-            record.chat.details.insert("unfinished".to_owned(), true.into());
+        self.chat.messages.iter_mut().for_each(put_in_order);
+        if self.is_unfinished() {
+            self.chat.details.insert("unfinished".to_owned(), true.into());
         }
-        record.describe_study(store).await?;
+        self.describe_study(store).await?;
         // No turn reads a survey's answers or a report's reason.
-        let typed = free_texts(&record.chat.details).into_iter().filter(|_| record.state.cast.is_some());
+        let typed = free_texts(&self.chat.details).into_iter().filter(|_| self.state.cast.is_some());
         if typed.flat_map(|text| GUARD.concerns_by_rule(text)).any(|concern| concern == Concern::Minor) {
             return Ok(Err(Withheld::Minor));
         }
-        Ok(Ok(record))
+        Ok(Ok(self))
     }
 
     pub fn is_unfinished(&self) -> bool {

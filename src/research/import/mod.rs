@@ -18,13 +18,13 @@ use serde::Serialize;
 use super::chats::screening::{Screener, screen};
 use super::chats::set_aside::SetAside;
 use super::models::Corpus;
-use super::progress::Progress;
 use crate::annotation::Annotation;
 use crate::chat::Chat;
 use crate::formats::transcript_table::add_note;
 use crate::formats::{Contents, Input};
 use crate::ledger::{Ledger, Mark};
 use crate::log::Event;
+use crate::notice::Progress;
 use crate::scheme::{self, Label, Layer, NONE};
 use crate::store::{Addition, IMPORTS, Store};
 use crate::text::name_key;
@@ -198,10 +198,7 @@ fn screen_all(additions: &mut [Addition], screener: &Screener<'_>) -> Result<()>
         return Ok(());
     }
     let reader = screener.reader()?;
-    let progress = match screener {
-        Screener::Sharing(_) => Progress::unseen(),
-        Screener::OnDemand(..) => Progress::start("Reading for names and minors", count),
-    };
+    let progress = Progress::start("Reading for names and minors", count);
     additions.par_iter_mut().for_each(|addition| {
         let messages = imported(addition).flat_map(|chat| &chat.messages).collect_vec();
         let found = screen(reader, &messages, true);

@@ -12,6 +12,7 @@ use crate::chat::{Chat, Message};
 use crate::coding::keep_last_labels;
 use crate::ledger::{Ledger, Mark, is_servers_id, unnumbered};
 use crate::log::Event;
+use crate::notice;
 use crate::pairing::Flag;
 use crate::research::chats::record::{ConsoleEdits, Record, stated_flags};
 use crate::research::chats::set_aside::SetAside;
@@ -53,10 +54,10 @@ impl<'a> Placer<'a> {
 
     pub fn finish(self) -> (Vec<Addition>, Ledger, Tally) {
         if self.doubled > 0 {
-            eprintln!(
-                "warning: where one coder gave the same words several labels in a layer, only the last is kept; left out: {}",
+            notice::warn(format!(
+                "where one coder gave the same words several labels in a layer, only the last is kept; left out: {}",
                 self.doubled
-            );
+            ));
         }
         (self.additions.into_values().collect(), self.ledger, self.tally)
     }

@@ -14,6 +14,7 @@ use crate::formats::table::Table;
 use crate::formats::transcript_table::{CONFIDENCE, PREDICTED, PREDICTED_BY, TranscriptTable};
 use crate::formats::{Contents, chat_lines};
 use crate::nlu::{Labelled, Labeller, LayerModel, Outlook};
+use crate::notice::Progress;
 use crate::scheme;
 use crate::text::sentences;
 
@@ -42,7 +43,7 @@ impl Coder {
         let coder = match self {
             Self::Llm(coder) => coder,
             Self::Trained(labeller, preparer) => {
-                return Ok(label(chats, labeller, preparer).into_iter().map(|row| pick(labeller, row)).collect());
+                return Ok(by_row(chats, labeller, preparer).into_iter().map(|row| pick(labeller, row)).collect());
             }
         };
         let units = chats.iter().map(|chat| chat.messages.iter().flat_map(Message::units).collect_vec()).collect_vec();
@@ -130,7 +131,7 @@ pub fn as_chats(file: &str, contents: Contents, coder: &Coder, mut out: impl Wri
     let is_layer = |name: &str| scheme::layer(name).is_some() || layers.contains(&name);
     let mut chats = contents.chats(file)?;
     for message in chats.iter_mut().flat_map(|chat| &mut chat.messages) {
-        message.rows = sentences(&message.text).into_iter().map(|span| Row { number: 0, span }).collect();
+        message.rows = sentence_rows(message);
         for other_column in message.annotations.extract_if(.., |annotation| is_table && !is_layer(&annotation.layer)) {
             message.details.insert(format!("column:{}", other_column.layer), other_column.label.into());
         }
@@ -157,10 +158,28 @@ pub fn as_chats(file: &str, contents: Contents, coder: &Coder, mut out: impl Wri
     Ok(out.flush()?)
 }
 
+pub(in crate::research) fn sentence_rows(message: &Message) -> Vec<Row> {
+    sentences(&message.text).into_iter().map(|span| Row { number: 0, span }).collect()
+}
+
+/// For each message in turn, the models' spans in all of its rows.
+pub(in crate::research) fn by_message(
+    chats: &[Chat],
+    labeller: &Labeller,
+    preparer: &Preparer,
+) -> Vec<Vec<Annotation>> {
+    let mut labelled = by_row(chats, labeller, preparer).into_iter();
+    let annotations = |message: &Message| -> Vec<Annotation> {
+        let rows = message.rows.iter().zip(&mut labelled);
+        rows.flat_map(|(row, found)| labeller.annotations(&found, row.span.start)).collect()
+    };
+    chats.iter().flat_map(|chat| &chat.messages).map(annotations).collect()
+}
+
 /// One result for each row of each message, in order.
-pub(in crate::research) fn label(chats: &[Chat], labeller: &Labeller, preparer: &Preparer) -> Vec<Labelled> {
+fn by_row(chats: &[Chat], labeller: &Labeller, preparer: &Preparer) -> Vec<Labelled> {
     let rows = |chat: &Chat| chat.messages.iter().map(|message| message.rows.len()).sum::<usize>();
-    let progress = preparer.progress("Labelling", chats.iter().map(rows).sum());
+    let progress = Progress::start("Labelling", chats.iter().map(rows).sum());
     let mut taken = 0;
     let batches = chats.chunk_by(|chat, _| {
         taken = if taken < ROWS_AT_ONCE { taken + rows(chat) } else { 0 };

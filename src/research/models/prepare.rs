@@ -11,7 +11,7 @@ use super::Corpus;
 use crate::chat::{Chat, Message, Unit};
 use crate::encoder::{Cache, Encoders};
 use crate::nlu::{Dialogue, Encoding, Needs, Passage, Sentence, question_in};
-use crate::research::progress::Progress;
+use crate::notice::Progress;
 use crate::text::Span;
 
 const TEXTS_AT_ONCE: usize = 512;
@@ -19,21 +19,16 @@ const TEXTS_AT_ONCE: usize = 512;
 /// What the models in hand need of each sentence.
 pub struct Preparer {
     encoders: Encoders,
-    shows_progress: bool,
 }
 
 impl Preparer {
     pub fn new(needs: Needs, encoder_folder: Option<&PathBuf>) -> Result<Self> {
-        Ok(Self { encoders: Encoders::load(needs, encoder_folder.map(PathBuf::as_path))?, shows_progress: true })
+        Ok(Self { encoders: Encoders::load(needs, encoder_folder.map(PathBuf::as_path))? })
     }
 
-    /// For a server, whose log is no place for progress.
+    /// For a server, which has loaded them already.
     pub fn sharing(encoders: Encoders) -> Self {
-        Self { encoders, shows_progress: false }
-    }
-
-    pub(super) fn progress(&self, task: &str, steps: usize) -> Progress {
-        if self.shows_progress { Progress::start(task, steps) } else { Progress::unseen() }
+        Self { encoders }
     }
 
     /// The project's own sentences, which are only ever labelled whole.
@@ -64,7 +59,7 @@ impl Preparer {
         }
 
         let pooled = !will_segment && dialogues.iter().all(|dialogue| dialogue.span_layers.is_empty());
-        let progress = self.progress("Encoding", dialogues.iter().map(|dialogue| dialogue.units.len()).sum());
+        let progress = Progress::start("Encoding", dialogues.iter().map(|dialogue| dialogue.units.len()).sum());
         for (is_script, placed) in sources.into_iter().into_group_map() {
             let cache = if is_script && self.encoders.plain.is_some() { Cache::open("corpus") } else { Cache::none() };
             let (places, chats): (Vec<usize>, Vec<&Chat>) = placed.into_iter().unzip();

@@ -4,12 +4,11 @@ use itertools::Itertools;
 
 use super::{Preparer, label};
 use crate::annotation::{Annotation, MODEL_PREFIX};
-use crate::chat::{Chat, Message, Row};
+use crate::chat::{Chat, Message};
 use crate::coding::Change;
 use crate::log::Event;
 use crate::nlu::Labeller;
 use crate::scheme;
-use crate::text::sentences;
 
 #[derive(Default)]
 pub struct Relabelling {
@@ -29,12 +28,10 @@ pub fn relabel(mut chat: Chat, labeller: &Labeller, preparer: &Preparer) -> Rela
         return relabelling;
     }
     for message in &mut chat.messages {
-        message.rows = sentences(&message.text).into_iter().map(|span| Row { number: 0, span }).collect();
+        message.rows = label::sentence_rows(message);
     }
-    let mut labelled = label::label(std::slice::from_ref(&chat), labeller, preparer).into_iter();
-    for message in &chat.messages {
-        let by_row = message.rows.iter().zip(&mut labelled);
-        let fresh = by_row.flat_map(|(row, sentence)| labeller.annotations(&sentence, row.span.start)).collect();
+    let labelled = label::by_message(std::slice::from_ref(&chat), labeller, preparer);
+    for (message, fresh) in chat.messages.iter().zip(labelled) {
         let amendments = changes(message, fresh, &layers).map(|change| Event::Amended { message: message.seq, change });
         relabelling.events.extend(amendments);
     }
@@ -65,6 +62,7 @@ fn changes(message: &Message, mut fresh: Vec<Annotation>, layers: &[&str]) -> im
     };
     let stale = layers.iter().filter(differs).copied().collect_vec();
     let earlier = stale.iter().flat_map(|layer| in_message(message, layer)).map(|old| (&old.layer, old.annotator()));
+    // Unlike `Withdraw`, this is remembered as the console's doing, so an older export cannot bring the labels back.
     let withdrawals = earlier
         .unique()
         .map(|(layer, by)| Change::Code { layer: layer.clone(), by: by.to_owned(), annotations: Vec::new() })

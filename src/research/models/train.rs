@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::formats::model_file;
 use crate::nlu::{self, Dialogue, Settings};
-use crate::research::progress::Progress;
+use crate::notice::Progress;
 
 pub struct Trained {
     pub layer: String,

@@ -87,7 +87,7 @@ impl Sheet {
 
     fn csv(&self) -> Result<Vec<u8>> {
         // Without a byte-order mark, Excel misreads every accent.
-        let mut out = csv::Writer::from_writer(Vec::from("\u{feff}"));
+        let mut out = csv::Writer::from_writer(Vec::from(crate::formats::BYTE_ORDER_MARK));
         out.write_record(self.header.iter().enumerate().flat_map(|(at, name)| {
             let endings: &[&str] = if self.has_intervals(at) { &["", " low", " high"] } else { &[""] };
             endings.iter().map(move |ending| guarded(format!("{name}{ending}")))

@@ -41,16 +41,16 @@ pub async fn reports(store: &Store, lobby: &Lobby) -> Result<Vec<Report>> {
             Ok(()) | Err(StoreError::NoSuchChat | StoreError::Unreadable(_)) => {}
             Err(error) => return Err(error.into()),
         }
-        let is_minors = match Record::read(store, chat).await? {
-            Ok(record) => record.state.may_be_minor(*role),
-            Err(_) => store.ledger_of(&Mark::of_id(chat)).await?.holds(&Mark::of_id(chat), Fact::Minor),
+        let (is_minors, is_visible) = match Record::read(store, chat).await? {
+            Ok(record) => (record.state.may_be_minor(*role), record.for_researchers(store).await?.is_ok()),
+            Err(_) => (store.ledger_of(&Mark::of_id(chat)).await?.holds(&Mark::of_id(chat), Fact::Minor), false),
         };
         reports.push(Report {
             at,
             by: id.clone(),
             role: *role,
             about: lobby.partner_id(worker).cloned(),
-            chat: Record::load(store, chat).await?.is_ok().then(|| chat.clone()),
+            chat: is_visible.then(|| chat.clone()),
             reason: reason.filter(|_| !is_minors),
         });
     }

@@ -5,7 +5,7 @@ use axum::{Extension, Json};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::reading::OneChat;
+use super::chats::OneChat;
 use super::{Answer, App, Me, heavy};
 use crate::research::annotate::disputes::{Wanted, disputes};
 use crate::research::annotate::{self, Marking, Queue, agreement as agreeing};

@@ -2,12 +2,15 @@
 
 mod analysis;
 mod annotating;
+mod chats;
 mod export;
 mod fault;
 mod gate;
 mod import;
+mod logs;
 mod models;
-mod reading;
+mod stories;
+mod studies;
 mod team;
 mod upload;
 
@@ -40,15 +43,15 @@ pub fn routes(server: &Arc<Server>) -> Router<Arc<Server>> {
         .route("/console/api/queue", get(annotating::queue))
         .route("/console/api/coding", get(annotating::sheet).put(annotating::code));
     let for_researchers = Router::new()
-        .route("/console/api/facets", get(reading::facets))
-        .route("/console/api/chats", get(reading::chats))
-        .route("/console/api/chat", get(reading::chat).delete(reading::erase))
-        .route("/console/api/set-aside", get(reading::set_aside).put(reading::confirm_adult))
-        .route("/console/api/studies", get(reading::studies))
-        .route("/console/api/stories", get(reading::stories))
-        .route("/console/api/story", put(reading::settle_story))
-        .route("/console/api/referrals", get(reading::referrals))
-        .route("/console/api/log", get(reading::log))
+        .route("/console/api/facets", get(chats::facets))
+        .route("/console/api/chats", get(chats::list))
+        .route("/console/api/chat", get(chats::one).delete(chats::erase))
+        .route("/console/api/set-aside", get(chats::set_aside).put(chats::confirm_adult))
+        .route("/console/api/studies", get(studies::list))
+        .route("/console/api/stories", get(stories::list))
+        .route("/console/api/story", put(stories::settle))
+        .route("/console/api/referrals", get(logs::referrals))
+        .route("/console/api/log", get(logs::audit))
         .route("/console/api/layer", put(annotating::save_layer).delete(annotating::remove_layer))
         .route("/console/api/agreement", get(annotating::agreement))
         .route("/console/api/disagreements", get(annotating::disagreements))

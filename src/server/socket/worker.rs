@@ -32,7 +32,7 @@ impl WorkerSession {
         let running = hello.study.and_then(|id| caller.server.studies.get(&id));
         let running = running
             .ok_or_else(|| Refusal::new(Code::UnknownStudy, "There is no such study here. Please check the link."))?;
-        if !running.study.is_trial && running.study.unfilled_blank().is_some() {
+        if running.study.is_closed() {
             return Err(Refusal::new(Code::UnknownStudy, "This study is not open yet."));
         }
         let (mut handle, token) = match hello.token {

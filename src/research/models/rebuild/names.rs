@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::read_file;
 use crate::encoder::{Adapter, Pretrained, TunedEncoder};
+use crate::formats::public_labels::read_span;
 use crate::formats::table::Header;
 use crate::formats::transcript_table::TEXT;
 use crate::formats::{Input, model_file};
@@ -40,12 +41,9 @@ impl Named {
 
     /// The public posts whose `use` is this one. `labels` has a line for each that holds a name: its key, and the names' spans.
     pub fn in_posts(labels: &Path, public: &Path, wanted_use: &str) -> Result<Vec<Self>> {
-        let span = |offsets: &str| {
-            offsets.split_once("..").and_then(|(a, b)| Some(Span::new(a.parse().ok()?, b.parse().ok()?)))
-        };
         let mut by_key: HashMap<String, Vec<Span>> = HashMap::new();
         for (key, spans) in lines(labels)?.iter().filter_map(|line| line.split_once(": ")) {
-            let spans = spans.split(' ').map(span).collect::<Option<_>>();
+            let spans = spans.split(' ').map(read_span).collect::<Result<_>>();
             by_key.insert(key.to_owned(), spans.with_context(|| format!("{}: the spans of {key}", labels.display()))?);
         }
         let mut posts = Vec::new();

@@ -14,7 +14,7 @@ use pool::{Pool, chat_key, objection_to};
 use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::{Mutex, watch};
-use upkeep::Upkeep;
+use upkeep::{SharedPool, Upkeep};
 
 use crate::crowd::{Dealer, Excerpt, Item, Work};
 use crate::live::{Live, LiveError, RunningStudy};
@@ -32,7 +32,7 @@ pub struct LabellingStudy {
     live: Arc<Live>,
     running: Arc<RunningStudy>,
     stored: Mutex<StoredCrowd>,
-    pool: watch::Sender<Arc<Pool>>,
+    pool: Arc<SharedPool>,
     progress: watch::Sender<Value>,
     upkeep: Arc<Mutex<Upkeep>>,
 }
@@ -57,21 +57,29 @@ pub struct Explanation {
 }
 
 impl LabellingStudy {
-    /// `None` for any other kind of study.
-    pub async fn open(live: &Arc<Live>, running: &Arc<RunningStudy>) -> anyhow::Result<Option<Arc<Self>>> {
-        let Some(labelling) = &running.study.labelling else { return Ok(None) };
-        let study = Arc::new(Self {
-            live: Arc::clone(live),
-            running: Arc::clone(running),
-            stored: Mutex::default(),
-            pool: watch::Sender::default(),
-            progress: watch::Sender::default(),
-            upkeep: Arc::default(),
-        });
-        study.check(labelling).await.with_context(|| format!("study \"{}\"", *running.study.id))?;
-        study.update(Duration::ZERO).await?;
-        tokio::spawn(Arc::clone(&study).keep_up());
-        Ok(Some(study))
+    /// The study and then its trial, which share one pool. Nothing for any other kind of study.
+    pub async fn open(live: &Arc<Live>, study_and_trial: [&Arc<RunningStudy>; 2]) -> anyhow::Result<Vec<Arc<Self>>> {
+        let (pool, mut opened) = (Arc::<SharedPool>::default(), Vec::new());
+        for running in study_and_trial {
+            let Some(labelling) = &running.study.labelling else { continue };
+            let study = Arc::new(Self {
+                live: Arc::clone(live),
+                running: Arc::clone(running),
+                stored: Mutex::default(),
+                pool: Arc::clone(&pool),
+                progress: watch::Sender::default(),
+                upkeep: Arc::default(),
+            });
+            study.check(labelling).await.with_context(|| format!("study \"{}\"", *running.study.id))?;
+            study.update(Duration::MAX).await?;
+            tokio::spawn(Arc::clone(&study).keep_up());
+            opened.push(study);
+        }
+        Ok(opened)
+    }
+
+    pub fn id(&self) -> &str {
+        &self.running.study.id
     }
 
     async fn check(&self, labelling: &Labelling) -> anyhow::Result<()> {
@@ -102,7 +110,7 @@ impl LabellingStudy {
     }
 
     fn pool(&self) -> Arc<Pool> {
-        Arc::clone(&self.pool.borrow())
+        self.pool.latest()
     }
 
     async fn catch_up(&self, stored: &mut StoredCrowd) -> Result<(), StoreError> {

@@ -11,9 +11,9 @@ use crate::annotation::Annotation;
 use crate::coding::Change;
 use crate::crowd::{CROWD_PREFIX, Place, Verdict};
 use crate::log::Event;
-use crate::research::chats::filter::tag;
 use crate::research::chats::index;
 use crate::research::chats::record::Record;
+use crate::research::chats::summary::tag;
 use crate::store::{Store, StoreError, SummaryQuery};
 
 /// Every answer nudges every confidence, and a chat's log would fill with the changes.

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use itertools::Itertools;
 use serde_json::{Value, json};
+use tokio::sync::{Mutex, watch};
 
 use super::LabellingStudy;
 use super::pool::{Gatherer, Pool};
@@ -14,18 +15,44 @@ use super::publishing::Publisher;
 use crate::crowd::{Crowd, Place, Verdict};
 use crate::research::annotate;
 use crate::research::chats::Screener;
+use crate::scheme::Layer;
 use crate::study::Labelling;
 
 const UPDATE_EVERY: Duration = Duration::from_secs(2);
-pub(super) const GATHER_EVERY: Duration = Duration::from_secs(15);
+const GATHER_EVERY: Duration = Duration::from_secs(15);
+
+/// A study and its trial name the same chats, so each is read once for both.
+#[derive(Default)]
+pub(super) struct SharedPool {
+    latest: watch::Sender<Arc<Pool>>,
+    /// With when it last gathered.
+    gatherer: Mutex<(Gatherer, Option<Instant>)>,
+}
+
+impl SharedPool {
+    pub fn latest(&self) -> Arc<Pool> {
+        Arc::clone(&self.latest.borrow())
+    }
+
+    async fn gather_if_older_than(&self, age: Duration, study: &LabellingStudy, layer: &Layer) -> Result<()> {
+        let (gatherer, gathered_at) = &mut *self.gatherer.lock().await;
+        if gathered_at.is_none_or(|at| at.elapsed() >= age) {
+            let screener = Screener::Sharing(study.live.reader());
+            let pool = gatherer.gather(study.live.store(), &screener, study.labelling(), layer).await?;
+            *gathered_at = Some(Instant::now());
+            if pool != *self.latest() {
+                self.latest.send_replace(Arc::new(pool));
+            }
+        }
+        Ok(())
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Upkeep {
-    gatherer: Gatherer,
-    gathered_at: Option<Instant>,
     publisher: Option<Publisher>,
-    /// The crowd's count of changes when it was last combined, unless the pool has changed since.
-    combined_at: Option<u64>,
+    /// The crowd's count of changes, and the pool, when they were last combined.
+    combined: Option<(u64, Arc<Pool>)>,
 }
 
 impl LabellingStudy {
@@ -50,23 +77,21 @@ impl Upkeep {
     async fn run(&mut self, study: &LabellingStudy, age: Duration) -> Result<()> {
         let (store, labelling) = (study.live.store(), study.labelling());
         let layer = annotate::layer(store, &labelling.layer).await?;
-        if self.gathered_at.is_none_or(|at| at.elapsed() >= age) {
-            let pool = self.gatherer.gather(store, &Screener::Sharing(study.live.reader()), labelling, &layer).await?;
-            self.gathered_at = Some(Instant::now());
-            if pool != *study.pool() {
-                study.pool.send_replace(Arc::new(pool));
-                self.combined_at = None;
-            }
-        }
+        study.pool.gather_if_older_than(age, study, &layer).await?;
+        let pool = study.pool();
         let (crowd, changes) = {
             let mut stored = study.stored.lock().await;
             study.catch_up(&mut stored).await?;
-            if self.combined_at == Some(stored.changes) {
+            if self
+                .combined
+                .as_ref()
+                .is_some_and(|(changes, with)| *changes == stored.changes && Arc::ptr_eq(with, &pool))
+            {
                 return Ok(());
             }
             (stored.crowd.clone(), stored.changes)
         };
-        let (verdicts, pool) = (crowd.verdicts(labelling), study.pool());
+        let verdicts = crowd.verdicts(labelling);
         if !study.running.study.is_trial {
             let publisher = match &mut self.publisher {
                 Some(publisher) => publisher,
@@ -75,7 +100,7 @@ impl Upkeep {
             publisher.publish(store, &verdicts, &pool).await?;
         }
         study.progress.send_replace(progress(&crowd, &verdicts, &pool, labelling));
-        self.combined_at = Some(changes);
+        self.combined = Some((changes, pool));
         Ok(())
     }
 }
