@@ -15,7 +15,7 @@ use crate::support::server::{Client, Server};
 pub fn sentences() -> Vec<String> {
     let mut paths: Vec<PathBuf> =
         std::env::args().skip(1).filter(|word| !word.starts_with("--")).map(PathBuf::from).collect();
-    paths.extend(paths.is_empty().then(|| "corpus/chats".into()));
+    paths.extend(paths.is_empty().then(|| "corpus/training/chats".into()));
     let chats =
         transcript_files(&paths).unwrap().into_iter().flat_map(|path| Input::read(&path).unwrap().chats().unwrap());
     let said = chats.flat_map(|chat| chat.messages).filter(|message| message.role == "seeker");

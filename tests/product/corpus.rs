@@ -11,7 +11,7 @@ fn chats() -> Vec<Chat> {
         Contents::Chats(chats) => chats,
         Contents::Table(_) => panic!("{path:?} is no script"),
     };
-    transcript_files(&["corpus/chats".into()]).unwrap().into_iter().flat_map(read).collect()
+    transcript_files(&["corpus/training/chats".into()]).unwrap().into_iter().flat_map(read).collect()
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! What the reader makes of messages, apart from any reply: the examples in `corpus/understanding` that were held out.
+//! What the reader makes of messages, apart from any reply: the examples in `corpus/training/understanding/in-conversation` that were held out.
 
 use std::collections::BTreeMap;
 
@@ -34,7 +34,7 @@ fn results(chat: &Chat) -> Vec<(&'static str, bool)> {
 #[test]
 fn held_out_messages_are_understood_as_well_as_the_model_card_says() {
     let read = |file: std::fs::DirEntry| chat_script::read("", &std::fs::read_to_string(file.path()).unwrap()).unwrap();
-    let files = std::fs::read_dir("corpus/understanding").unwrap().map(Result::unwrap);
+    let files = std::fs::read_dir("corpus/training/understanding/in-conversation").unwrap().map(Result::unwrap);
     let held_out: Vec<Chat> = files.flat_map(read).filter(Course::holds_out).collect();
     // Starting the engine uses the same threads, which would wait on each other.
     std::sync::LazyLock::force(&ENGINE);

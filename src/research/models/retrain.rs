@@ -21,12 +21,12 @@ use crate::nlu::{self, Dialogue, FeatureSet, Labeller, LayerModel, Needs, Outloo
 const HELD_OUT_ONE_IN: usize = 4;
 /// Between them they have every stage, both speakers, chat and prose. Their labels are not used.
 const REHEARSAL: [&str; 6] = [
-    include_str!("../../../corpus/chats/early-ambivalent.chat"),
-    include_str!("../../../corpus/chats/later-slipping-back.chat"),
-    include_str!("../../../corpus/chats/openings-mixed-struggles.chat"),
-    include_str!("../../../corpus/chats/openings-stage-contrasts.chat"),
-    include_str!("../../../corpus/chats/planning-sms-step-goals.chat"),
-    include_str!("../../../corpus/chats/posts-progress-reports.chat"),
+    include_str!("../../../corpus/training/chats/early-ambivalent.chat"),
+    include_str!("../../../corpus/training/chats/later-slipping-back.chat"),
+    include_str!("../../../corpus/training/chats/openings-mixed-struggles.chat"),
+    include_str!("../../../corpus/training/chats/openings-stage-contrasts.chat"),
+    include_str!("../../../corpus/training/chats/planning-sms-step-goals.chat"),
+    include_str!("../../../corpus/training/chats/posts-progress-reports.chat"),
 ];
 
 /// These are stored.

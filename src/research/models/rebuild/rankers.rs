@@ -1,4 +1,4 @@
-//! Fitting the searches' rankers on the judged pairs in `corpus/judged`.
+//! Fitting the searches' rankers on the judged pairs in `corpus/training/judged-searches`.
 
 use std::path::Path;
 
@@ -28,7 +28,7 @@ pub fn fit_rankers(corpus: &Path, reader: &Reader) -> Result<Rankers> {
     let coach = Coach::built_in(&written)?;
     let meanings = |texts: &[&str]| ready_made.meanings(&reader.plain, texts);
     let fit = |file: &str, exists: &dyn Fn(&str) -> bool, judge: &dyn Fn(Query<'_>, &[String]) -> Judged| {
-        let path = corpus.join("judged").join(file);
+        let path = corpus.join("judged-searches").join(file);
         let read = || anyhow::Ok(toml::from_slice::<Searches>(&std::fs::read(&path)?)?);
         let mut judged = Vec::new();
         for Search { words, fits } in read().with_context(|| path.display().to_string())?.search {
