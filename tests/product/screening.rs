@@ -44,6 +44,34 @@ fn an_imported_minors_chat_is_withheld_and_named_until_it_is_confirmed() {
     assert!(run(folder, "export --out -", "").ok().contains("14 years old"));
 }
 
+#[tokio::test]
+async fn an_imported_speaker_called_coach_is_read_like_anyone_else() {
+    let server = Server::start(&[]);
+    let said = [("teen", "I am 14 years old"), ("crisis", "I want to kill myself"), ("named", "Morning, Mrs Okafor.")];
+    let mut file = String::new();
+    for (chat, text) in said {
+        // The second has the field that marks our own coach's lines in an export.
+        let plain = json!({"seq": 1, "role": "Coach", "text": text});
+        let like_ours = json!({"seq": 1, "role": "coach", "text": text, "moves": ["inform"]});
+        for (kind, message) in [("plain", plain), ("like-ours", like_ours)] {
+            file += &format!("{}\n", json!({"chat": format!("{chat}-{kind}"), "messages": [message]}));
+        }
+    }
+    let owner = Visitor::owner(&server).await;
+    owner.import("t.jsonl", &file).await;
+
+    assert_eq!(owner.get("set-aside").await.as_array().unwrap().len(), 2);
+    let exported = server.run("export --out -").ok();
+    assert!(!exported.contains("14 years old") && exported.matches("Mrs [name]").count() == 2, "{exported}");
+    // A flag keeps a chat from the crowd.
+    for (chat, flags) in [("crisis", json!(["risk"])), ("named", json!([]))] {
+        for kind in ["plain", "like-ours"] {
+            let store = open(server.folder.path()).await;
+            assert_eq!(json!(store.state(&format!("{chat}-{kind}")).await.unwrap().flags()), flags, "{chat}-{kind}");
+        }
+    }
+}
+
 #[test]
 fn an_erased_import_comes_back_neither_from_its_file_nor_from_its_masked_export() {
     let temporary = tempfile::tempdir().unwrap();

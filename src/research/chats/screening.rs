@@ -10,14 +10,14 @@ use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use super::record::{Record, Withheld};
-use crate::chat::{COACH, Message};
+use crate::chat::Message;
 use crate::live::Reader;
 use crate::log::Event;
 use crate::nlu::{Labeller, Passage, question_in};
 use crate::pairing::Flag;
 use crate::safety::{Background, Certainty, Concern};
 use crate::store::{Store, StoreError};
-use crate::text::{Names, name_key, sentence_texts};
+use crate::text::{Names, sentence_texts};
 
 /// A longer text is read as several messages, so that the encoder's memory is bounded.
 const MOST_CHARACTERS_AT_ONCE: usize = 4000;
@@ -86,19 +86,18 @@ impl Screener<'_> {
 }
 
 /// The events that record what is found in these messages of one chat. The guard has already read any that are not imported.
+/// No speaker is passed over: a file can call anyone "coach", and our own coach's live lines never come here.
 pub(in crate::research) fn screen(reader: &Reader, messages: &[&Message], is_imported: bool) -> Vec<Event> {
     if messages.is_empty() {
         return Vec::new();
     }
-    let is_the_bots = |message: &Message| message.role == COACH && message.details.contains_key("moves");
     let mut passages = Vec::new();
-    for (at, &message) in messages.iter().enumerate().filter(|(_, message)| !is_the_bots(message)) {
+    for (at, &message) in messages.iter().enumerate() {
         let before = messages[..at].last().filter(|before| before.role != message.role);
         let question = before.map_or("", |before| question_in(&before.text));
         passages.extend(pieces(&message.text).map(|piece| (message, piece, question)));
     }
-    let notes =
-        messages.iter().filter(|message| !is_the_bots(message)).flat_map(|message| free_texts(&message.details));
+    let notes = messages.iter().flat_map(|message| free_texts(&message.details));
     let (mut names, mut minor_in, mut shows_risk) = (names_in(reader, notes.unique()), None, false);
 
     let mut backgrounds: HashMap<&str, Background> = HashMap::new();
@@ -110,7 +109,7 @@ pub(in crate::research) fn screen(reader: &Reader, messages: &[&Message], is_imp
         });
         for (&(message, piece, _), (found, risks)) in some.iter().zip(reader.skim(&read.collect_vec())) {
             names.extend(found);
-            if is_imported && name_key(&message.role) != COACH {
+            if is_imported {
                 let background = backgrounds.entry(&message.role).or_default();
                 let findings = reader.guard.read("", piece, &risks.signs, *background);
                 *background = findings.background;
