@@ -34,7 +34,7 @@ pub use reply_check::ReplyCheck;
 use room::Rooms;
 pub use room::{Fresh, News, Room};
 use sha2::{Digest, Sha256};
-pub use studies::{Placement, RunningStudy, Step, WorkerHandle, WorkerStatus, code as completion_code};
+pub use studies::{CrisisNotice, Placement, RunningStudy, Step, WorkerHandle, WorkerStatus, code as completion_code};
 use tokio::sync::{Mutex, Semaphore};
 use workers::Workers;
 

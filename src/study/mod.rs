@@ -16,7 +16,7 @@ pub use labelling::{Example, Labelling};
 pub use platform::{Platform, check_participant};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
-pub use survey::{Answers, Question, check_answers};
+pub use survey::{Answers, Question, TypedAnswer, check_answers, typed_answers};
 use values::{Distinct, Length, Name, Named, Rate, Words};
 pub use visit::Visit;
 

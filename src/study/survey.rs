@@ -52,6 +52,21 @@ impl Named for Question {
     }
 }
 
+/// Words of a worker's own, with the question that they answer.
+pub struct TypedAnswer {
+    pub question: String,
+    pub text: String,
+}
+
+pub fn typed_answers(questions: &Distinct<Question>, answers: &Answers) -> Vec<TypedAnswer> {
+    let typed = answers.iter().filter_map(|(id, answer)| {
+        let Question(question) = questions.get(id).filter(|Question(question)| question.choices.is_none())?;
+        let text = answer.as_str().filter(|text| !text.trim().is_empty())?;
+        Some(TypedAnswer { question: question.ask.to_string(), text: text.to_owned() })
+    });
+    typed.collect()
+}
+
 pub fn check_answers(questions: &Distinct<Question>, answers: &Answers) -> Result<(), String> {
     for (id, answer) in answers {
         let Some(Question(question)) = questions.get(id) else {

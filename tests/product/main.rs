@@ -43,3 +43,4 @@ mod support;
 mod transcripts;
 mod understanding;
 mod workbench;
+mod worker_crises;

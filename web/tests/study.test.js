@@ -465,3 +465,19 @@ for (const [name, device] of Object.entries(SCREENS)) {
     });
   }
 }
+
+test("a crisis in the last survey puts helplines above the code, and a reload keeps them", async (t) => {
+  const { arrive } = await study(t, { coach: "always", turns: 0 });
+  const worker = await (await (await arrive(PHONE)).join()).enter();
+  await worker.button("Finish").click();
+  await worker.confirm("Finish");
+  await worker.root.getByRole("textbox", { name: /anything else/ }).fill("Most days I want to die.");
+  await worker.button("Send answers").click();
+  const code = await worker.code();
+  const helpline = worker.root.getByRole("alert").getByRole("link", { name: "findahelpline.com" });
+  await helpline.waitFor();
+  await audit(worker.page, "study-crisis");
+  await worker.page.reload();
+  await helpline.waitFor();
+  assert.equal(await worker.code(), code);
+});

@@ -77,6 +77,11 @@ interface StudyEnding {
   may_start_again: boolean;
 }
 
+interface CrisisNotice {
+  text: string;
+  helplines: Helpline[];
+}
+
 type StudyFrame =
   | { type: "waiting"; seconds_left: number }
   | ({ type: "paired" } & Pairing)
@@ -86,6 +91,7 @@ type StudyFrame =
   | { type: "typing" }
   | { type: "partner"; present: boolean; seconds_left?: number }
   | ({ type: "ended" } & StudyEnding)
+  | ({ type: "notice" } & CrisisNotice)
   | { type: "reported" }
   | { type: "surveyed" };
 

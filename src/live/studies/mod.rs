@@ -1,16 +1,19 @@
 //! Running studies. One task owns each study's lobby, and a socket holds a handle for its worker.
 
 mod lobby_task;
+mod notices;
 mod status;
 
 use std::sync::Arc;
 
 use futures_util::future::OptionFuture;
 use lobby_task::{Attachment, LobbyRequest, LobbyTask};
+pub use notices::CrisisNotice;
 use sha2::{Digest, Sha256};
 pub use status::{Placement, Step, WorkerStatus};
 use tokio::sync::{mpsc, oneshot, watch};
 
+use super::workers::Account;
 use super::{Live, LiveError};
 use crate::log::{Event, SurveyPart};
 use crate::pairing::{Command, LaterVisit};
@@ -33,6 +36,7 @@ pub struct WorkerHandle {
     pub participant: String,
     pub worker: String,
     pub person: String,
+    account: Account,
 }
 
 impl RunningStudy {
@@ -67,7 +71,8 @@ impl RunningStudy {
         participant: String,
         status: watch::Receiver<WorkerStatus>,
     ) -> WorkerHandle {
-        WorkerHandle { running: Arc::clone(self), status, person: self.person(&participant), participant, worker }
+        let (running, person) = (Arc::clone(self), self.person(&participant));
+        WorkerHandle { running, status, person, participant, worker, account: Account::default() }
     }
 
     pub fn person(&self, participant: &str) -> String {

@@ -17,6 +17,7 @@ pub struct WorkerStatus {
     /// The later visit that this is.
     pub visit: Option<String>,
     pub may_start_again: bool,
+    pub locale: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -73,6 +74,7 @@ impl WorkerStatus {
                 && !worker.has_surveyed
                 && !worker.has_withdrawn,
             placement,
+            locale: worker.locale.clone(),
             visit: worker.visit().map(str::to_owned),
             may_start_again: worker.ended.is_some()
                 && worker

@@ -11,6 +11,7 @@ use crate::chat::Role;
 use crate::live::{LiveError, Progress};
 use crate::pairing::Refused;
 use crate::research::studies::crowd::{Explanation, Task};
+use crate::safety::Helpline;
 use crate::server::limits::TooFast;
 use crate::store::StoreError;
 use crate::study::{Answers, Outcome};
@@ -212,6 +213,11 @@ pub enum ServerFrame {
     Answered {
         #[serde(skip_serializing_if = "Option::is_none")]
         explanation: Option<Explanation>,
+    },
+    /// To a worker whose survey answers or report showed a crisis.
+    Notice {
+        text: String,
+        helplines: Vec<Helpline>,
     },
     Surveyed {},
     Reported {},

@@ -7,10 +7,10 @@ use super::caller::Caller;
 use super::cursor::{Cursor, Wakeup};
 use super::frames::{ClientFrame, Code, Hello, MOST_CHARACTERS, Refusal, Say, ServerFrame};
 use super::labelling;
-use crate::live::{Live, Placement, Step, WorkerHandle, WorkerStatus};
+use crate::live::{CrisisNotice, Live, Placement, Step, WorkerHandle, WorkerStatus};
 use crate::log::Event;
 use crate::store::{PlatformIds, StoreError};
-use crate::study::{Answers, check_answers, check_participant};
+use crate::study::{Answers, TypedAnswer, check_answers, check_participant, typed_answers};
 use crate::text::contacts;
 
 const MOST_PARAMETERS: usize = 10;
@@ -24,6 +24,8 @@ pub struct WorkerSession {
     after: u64,
     /// When the lobby was last told that they were typing.
     typed_at: Option<Timestamp>,
+    /// Still to be sent.
+    notice: Option<CrisisNotice>,
 }
 
 impl WorkerSession {
@@ -68,6 +70,7 @@ impl WorkerSession {
             Step::Ended(_) => "ended",
         };
         let session = Self {
+            notice: handle.last_notice(live).await?,
             handle,
             told: WorkerStatus::default(),
             cursor: None,
@@ -78,9 +81,45 @@ impl WorkerSession {
     }
 
     pub async fn apply(&mut self, frame: ClientFrame, caller: &Caller) -> Result<Option<ServerFrame>, Refusal> {
+        let (live, typed) = (&caller.server.live, self.typed_in(&frame)?);
+        if typed.is_empty() {
+            return self.act_on(frame, caller).await;
+        }
+        let all: String = typed.iter().map(|answer| answer.text.as_str()).collect();
+        caller.server.limits.allow_write(&self.handle.participant, caller.address, &all)?;
+        // Read first, so that they get the helplines even if the frame is then refused.
+        let notice = self.handle.read_for_crisis(live, typed).await?;
+        let answer = self.act_on(frame, caller).await;
+        if let Some(notice) = notice {
+            if let Err(error) = self.handle.keep_notice(live, notice.clone()).await {
+                tracing::error!(%error, "a worker's notice could not be stored");
+            }
+            self.notice = Some(notice);
+        }
+        answer
+    }
+
+    /// Checks a survey or a report, and gives the worker's own words in it.
+    fn typed_in(&self, frame: &ClientFrame) -> Result<Vec<TypedAnswer>, Refusal> {
+        let (study, visit) = (&self.handle.running.study, self.handle.status.borrow().visit.clone());
+        let (questions, answers) = match frame {
+            ClientFrame::Consent { answers, .. } if visit.is_none() => (&study.before, answers),
+            ClientFrame::Survey { answers } => (study.last_survey(visit.as_deref()), answers),
+            ClientFrame::Report { reason: Some(text) } if text.chars().count() > MOST_CHARACTERS => {
+                return Err(Refusal::too_long());
+            }
+            ClientFrame::Report { reason: Some(text) } if !text.trim().is_empty() => {
+                return Ok(vec![TypedAnswer { question: String::new(), text: text.clone() }]);
+            }
+            _ => return Ok(Vec::new()),
+        };
+        check_answers(questions, answers).map_err(|cause| Refusal::new(Code::BadFrame, cause))?;
+        Ok(typed_answers(questions, answers))
+    }
+
+    async fn act_on(&mut self, frame: ClientFrame, caller: &Caller) -> Result<Option<ServerFrame>, Refusal> {
         let (live, handle) = (&caller.server.live, &self.handle);
-        let (study, unfit) = (&handle.running.study, |cause| Refusal::new(Code::BadFrame, cause));
-        let visit = handle.status.borrow().visit.clone();
+        let (study, visit) = (&handle.running.study, handle.status.borrow().visit.clone());
         let allow = |text: &str| caller.server.limits.allow_write(&handle.participant, caller.address, text);
         match frame {
             ClientFrame::Say(say) => {
@@ -105,14 +144,16 @@ impl WorkerSession {
                 handle.consent(agree, None, Answers::new()).await?
             }
             ClientFrame::Consent { agree, answers, llm, llm_provider } => {
-                check_answers(&study.before, &answers).map_err(unfit)?;
                 let provider = caller.llm_provider(llm_provider.as_deref()).filter(|_| llm && study.uses_llm());
                 // Someone who could be dealt only some arms would skew them.
                 if agree && study.uses_llm() && provider.is_none() {
                     return Err(if llm {
                         Refusal::unknown_provider()
                     } else {
-                        unfit("This study uses a language model, so its consent needs \"llm\": true.".to_owned())
+                        Refusal::new(
+                            Code::BadFrame,
+                            "This study uses a language model, so its consent needs \"llm\": true.",
+                        )
                     });
                 }
                 if agree && handle.status.borrow().step == Step::Consent {
@@ -132,16 +173,12 @@ impl WorkerSession {
                 labelling::complete_if_done(handle, caller).await?;
                 handle.finish().await?;
             }
-            ClientFrame::Report { reason } if reason.iter().any(|reason| reason.chars().count() > MOST_CHARACTERS) => {
-                return Err(Refusal::too_long());
-            }
             ClientFrame::Report { reason } => {
                 allow("")?;
                 handle.report(reason).await?;
                 return Ok(Some(ServerFrame::Reported {}));
             }
             ClientFrame::Survey { answers } => {
-                check_answers(study.last_survey(visit.as_deref()), &answers).map_err(unfit)?;
                 handle.survey(answers).await?;
                 return Ok(Some(ServerFrame::Surveyed {}));
             }
@@ -184,6 +221,9 @@ impl WorkerSession {
     }
 
     pub async fn woken(&mut self) -> Wakeup {
+        if self.notice.is_some() {
+            return Wakeup::Log;
+        }
         tokio::select! {
             Ok(()) = self.handle.status.changed() => Wakeup::Log,
             Some(wakeup) = OptionFuture::from(self.cursor.as_mut().map(Cursor::woken)) => wakeup,
@@ -194,6 +234,9 @@ impl WorkerSession {
     /// Every message comes after `paired`, and before `ended`.
     pub async fn news(&mut self, live: &Live) -> Result<Vec<ServerFrame>, StoreError> {
         let (now, mut frames) = (self.handle.status.borrow_and_update().clone(), Vec::new());
+        if let Some(CrisisNotice { text, helplines, .. }) = self.notice.take() {
+            frames.push(ServerFrame::Notice { text, helplines });
+        }
         if let Step::Waiting { until } = now.step
             && self.told.step != now.step
         {

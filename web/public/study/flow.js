@@ -5,6 +5,7 @@ import { chime } from "./chime.js";
 import { afterPage, codePage } from "./ending.js";
 import { intro } from "./intro.js";
 import { labellingPage } from "./labelling.js";
+import { drawNotice } from "./notice.js";
 import { problemPage } from "./parts.js";
 import { rolePage } from "./role.js";
 import { chatRoom } from "./room.js";
@@ -61,6 +62,7 @@ export function run(visit) {
     if (next && next !== step) show(next);
     if (step === "waiting") drawWait(study, seat);
     drawBanner(visit, seat);
+    drawNotice(seat);
     room.draw(step);
   }
 

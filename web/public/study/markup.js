@@ -19,6 +19,7 @@ export const markup = `
   <b id="clock" role="timer" hidden></b>
   <button id="retry" class="pill" hidden>Try now</button>
 </div>
+<div id="crisis" role="alert"></div>
 <section id="page"></section>
 <div id="room" hidden>
   <div id="tools">

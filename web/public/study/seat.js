@@ -29,6 +29,8 @@ export class Seat extends Chat {
   pairing;
   /** @type {StudyEnding | undefined} */
   ending;
+  /** @type {CrisisNotice | undefined} */
+  notice;
   /** Why this worker cannot take part. */
   refusal = "";
   waitEnds = 0;
@@ -123,6 +125,9 @@ export class Seat extends Chat {
       case "ended":
         this.#advance("ended");
         this.ending = frame;
+        break;
+      case "notice":
+        this.notice = frame;
         break;
       case "erased":
         this.erased = true;
