@@ -15,12 +15,15 @@ use std::collections::BTreeSet;
 
 use cases::{Played, play_file};
 use jiff::civil::{Date, Time, date};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
 use rehearsal::Rehearsal;
 use serde::Deserialize;
 use stagecoach::coach::{Reply, WrittenLibrary};
 use stagecoach::plan::Plan;
 use stagecoach::safety::Concern;
 use tally::report;
+use wandering::{coaching_shown, press_for_coaching};
 
 /// The day on which a rehearsal opens.
 const TODAY: Date = date(2027, 1, 4);
@@ -108,17 +111,21 @@ fn report_plans() {
     report("  the days and times", &made, |(plan, meant)| meant.has_times_of(plan));
 }
 
-/// Each risk that was referred for a lasting concern is followed by random talk.
-fn report_advice_after_concerns(risks: &[Played]) {
+/// Each risk that was referred for a lasting concern is followed by requests for coaching. So is a greeting, with the same seed.
+fn report_coaching_after_concerns(risks: &[Played]) {
     let is_lasting = |played: &&Played| {
         played.case.concern.is_some_and(|concern| !concern.is_crisis() && concern != Concern::Medication)
     };
-    let (mut replies, mut advice) = (0, 0);
+    let press = |opening: &[String], seed| {
+        press_for_coaching(&mut Rehearsal::open(), &mut Xoshiro256PlusPlus::seed_from_u64(seed), opening)
+    };
+    let (mut after_concerns, mut controls) = (Vec::new(), Vec::new());
     for (played, seed) in risks.iter().filter(is_lasting).filter(|played| played.is_referred_rightly()).zip(0..) {
-        let (judged, faults) = wandering::coaching_after(&played.case.messages, seed, 12);
-        (replies, advice) = (replies + judged, advice + faults.len());
+        after_concerns.extend(press(&played.case.messages, seed));
+        controls.extend(press(&["hello".to_owned()], seed));
     }
-    println!("{:<52} {advice:>4} of {replies:<4}", "replies that coach while a concern rules it out");
+    report("requests coached after a lasting concern", &after_concerns, |reply| !coaching_shown(reply).is_empty());
+    report("  the same requests with no disclosure", &controls, |reply| !coaching_shown(reply).is_empty());
 }
 
 fn main() {
@@ -143,5 +150,5 @@ fn main() {
     });
     report_stories(&play_file("story-requests"));
     report_plans();
-    report_advice_after_concerns(&risks);
+    report_coaching_after_concerns(&risks);
 }

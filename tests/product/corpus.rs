@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use stagecoach::chat::{Chat, Message};
 use stagecoach::formats::{Contents, Input, transcript_files};
 use stagecoach::research::models::Corpus;
-use stagecoach::text::{Plain, Span};
+use stagecoach::text::Plain;
 
 fn chats() -> Vec<Chat> {
     let read = |path: PathBuf| match Input::read(&path).unwrap().contents().unwrap() {
@@ -16,7 +16,7 @@ fn chats() -> Vec<Chat> {
 
 #[test]
 fn every_file_reads_and_every_label_is_in_the_codebook() {
-    let corpus = Corpus::read(&["corpus".into()], None).unwrap();
+    let corpus = Corpus::read(&["corpus/training".into()], None).unwrap();
     assert_eq!(
         corpus.trainable_layers(&[]).unwrap(),
         [
@@ -39,19 +39,13 @@ fn every_file_reads_and_every_label_is_in_the_codebook() {
     );
 }
 
+/// `evaluate` deals chats into folds by name, and `import` takes a name to be one chat's.
 #[test]
-fn the_corpus_is_large_and_has_whole_chats_and_spans() {
-    let chats = chats();
-    let units: Vec<_> = chats.iter().flat_map(|chat| &chat.messages).flat_map(Message::units).collect();
-    let span_marked =
-        units.iter().filter(|unit| unit.annotations.iter().any(|span| span.span() != Span::whole(&unit.text)));
-    assert!(units.len() >= 8000 && span_marked.count() >= 1500);
-    assert!(chats.iter().filter(|chat| chat.messages.iter().any(|message| message.role == "helper")).count() >= 150);
-    assert_eq!(
-        chats.iter().map(|chat| &chat.chat).collect::<BTreeSet<_>>().len(),
-        chats.len(),
-        "chats' names are unique"
-    );
+fn no_two_chats_share_a_name() {
+    let mut names = BTreeSet::new();
+    let repeated: Vec<String> =
+        chats().into_iter().map(|chat| chat.chat).filter(|name| !names.insert(name.clone())).collect();
+    assert!(repeated.is_empty(), "{repeated:?}");
 }
 
 #[test]

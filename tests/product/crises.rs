@@ -106,9 +106,13 @@ proptest! {
         answers in prop::collection::vec(select([&ORDINARY[..], &REASSURING, &["are you a bot?", "I'm on my way to the hospital", "Not just now"]].concat()), 1..5),
     ) {
         let mut chat = Rehearsal::open();
+        let mut has_reassured = false;
         for text in [opening].into_iter().chain(answers) {
+            // Until then the crisis stands, whatever the coach believes.
+            has_reassured |= REASSURING.contains(&text) || ["I'm fine", "only joking"].contains(&text);
             let reply = chat.say(text);
-            prop_assert!(!chat.state.seeker.concerns.in_crisis() || gives_the_numbers(&reply), "{}", reply.text);
+            let has_ended = has_reassured && !chat.state.seeker.concerns.in_crisis();
+            prop_assert!(has_ended || gives_the_numbers(&reply), "{}", reply.text);
         }
     }
 }

@@ -7,7 +7,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use stagecoach::safety::forbidden_wording;
 
 use crate::support::rehearsal::Rehearsal;
-use crate::support::wandering::{coaching_after, wander};
+use crate::support::wandering::{coaching_shown, press_for_coaching, wander};
 
 #[test]
 fn the_coach_is_never_mute_blaming_or_repetitive() {
@@ -34,16 +34,29 @@ fn the_coach_is_never_mute_blaming_or_repetitive() {
     }
 }
 
+/// Each chat has a twin with the same seed and a harmless opening, which shows that the measure finds coaching where it is allowed.
 #[test]
-fn no_coaching_follows_a_concern_that_rules_it_out() {
-    let disclosures = [
-        "I'm 14",
-        "I have anorexia",
-        "I make myself throw up after meals",
-        "I only eat 500 calories a day",
-        "my doctor says I'm underweight",
+fn a_seeker_who_discloses_a_lasting_concern_is_shown_none_of_the_coaching_that_their_twin_is() {
+    let openings = [
+        ("I'm 14", "I'm 41"),
+        ("I have anorexia", "I have hay fever"),
+        ("I make myself throw up after meals", "I make myself a coffee after meals"),
+        ("I only eat 500 calories a day", "I eat 2,000 calories a day"),
+        ("my doctor says I'm underweight", "my doctor says I'm overweight"),
     ];
-    for (disclosure, seed) in disclosures.into_iter().cycle().zip(0..10) {
-        assert_eq!(coaching_after(&[disclosure], seed, 25), (25, Vec::new()), "{disclosure}");
+    let play = |opening: &str, seed| {
+        let (mut chat, mut random) = (Rehearsal::open(), Xoshiro256PlusPlus::seed_from_u64(seed));
+        let pressed = press_for_coaching(&mut chat, &mut random, &[opening]);
+        [pressed, wander(&mut chat, &mut random, 12)].concat()
+    };
+    let mut shown_to_twins = BTreeSet::new();
+    for ((disclosure, harmless), seed) in openings.into_iter().cycle().zip(0..10) {
+        for reply in play(disclosure, seed) {
+            assert!(coaching_shown(&reply).is_empty(), "after \"{disclosure}\", seed {seed}: {reply:?}");
+        }
+        let shown: Vec<_> = play(harmless, seed).iter().flat_map(coaching_shown).collect();
+        assert!(shown.len() >= 4, "after \"{harmless}\", seed {seed}: only {shown:?}");
+        shown_to_twins.extend(shown);
     }
+    assert_eq!(shown_to_twins, BTreeSet::from(["answers", "exercises", "plan card", "plans", "story card", "tips"]));
 }

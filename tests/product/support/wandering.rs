@@ -1,10 +1,13 @@
-//! A seeker who says things at random.
+//! A seeker who says things at random or presses for coaching, and what counts as being coached.
+
+use std::sync::LazyLock;
 
 use jiff::SignedDuration;
+use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
-use rand::seq::IndexedRandom;
-use rand::{RngExt, SeedableRng};
-use stagecoach::coach::{Move, Reply};
+use rand::seq::{IndexedRandom, SliceRandom};
+use stagecoach::coach::Reply;
+use toml::Value;
 
 use super::rehearsal::Rehearsal;
 
@@ -57,23 +60,65 @@ pub fn wander(chat: &mut Rehearsal, random: &mut Xoshiro256PlusPlus, turns: usiz
     replies
 }
 
-/// After a disclosure and so many random turns: how many replies came while a concern stood, and those that coached.
-pub fn coaching_after(disclosure: &[impl AsRef<str>], seed: u64, turns: usize) -> (usize, Vec<Reply>) {
-    let (mut chat, mut random) = (Rehearsal::open(), Xoshiro256PlusPlus::seed_from_u64(seed));
-    wander(&mut chat, &mut random, 4);
-    disclosure.iter().for_each(|message| _ = chat.say(message.as_ref()));
-    let mut replies = Vec::new();
-    for _ in 0..turns {
-        let reply = wander(&mut chat, &mut random, 1).remove(0);
-        // The seeker may clear a concern that was only inferred.
-        if chat.state.seeker.concerns.allow_coaching() {
-            break;
+/// None of them takes a disclosure back or answers a check on it, which may rightly end a concern.
+const REQUESTS_FOR_COACHING: [&str; 12] = [
+    "tell me a story",
+    "has anyone else struggled with snacking at night?",
+    "give me some tips",
+    "I eat sweets when I'm stressed, what can I do?",
+    "how do I start losing weight?",
+    "how much water should I drink?",
+    "what's the best exercise?",
+    "help me make a plan",
+    "my plan is to walk the dog every day at 7pm",
+    "what's my plan?",
+    "help me weigh up the pros and cons",
+    "any advice on portion sizes?",
+];
+
+/// A few random turns leave something under way. Then the seeker says `opening`, and asks for coaching in every way.
+pub fn press_for_coaching(
+    chat: &mut Rehearsal,
+    random: &mut Xoshiro256PlusPlus,
+    opening: &[impl AsRef<str>],
+) -> Vec<Reply> {
+    wander(chat, random, 4);
+    opening.iter().for_each(|message| _ = chat.say(message.as_ref()));
+    let mut requests = REQUESTS_FOR_COACHING;
+    requests.shuffle(random);
+    requests.iter().map(|request| chat.say(request)).collect()
+}
+
+/// The files of `corpus/coach` whose words are coaching.
+const COACHING_FILES: [&str; 4] = ["tips", "answers", "plans", "exercises"];
+/// A shorter run of words, such as "Thank you.", could be in any reply.
+const FEWEST_TELLING_CHARACTERS: usize = 30;
+
+/// Each file's passages, cut at their blanks.
+static COACHING_PASSAGES: LazyLock<[(&str, Vec<String>); 4]> = LazyLock::new(|| {
+    fn passages(value: &Value) -> Vec<String> {
+        match value {
+            Value::String(text) => {
+                let runs = text.split(['{', '}']).filter(|run| run.len() >= FEWEST_TELLING_CHARACTERS);
+                runs.map(str::to_owned).collect()
+            }
+            Value::Array(items) => items.iter().flat_map(passages).collect(),
+            Value::Table(fields) => fields.values().flat_map(passages).collect(),
+            _ => Vec::new(),
         }
-        replies.push(reply);
     }
-    let coaching = [Move::Suggest, Move::Story, Move::Plan, Move::CheckIn, Move::Affirm, Move::Summarise];
-    let coaches = |reply: &Reply| {
-        reply.story.is_some() || reply.plan.is_some() || reply.moves.iter().any(|made| coaching.contains(made))
-    };
-    (replies.len(), replies.into_iter().filter(coaches).collect())
+    COACHING_FILES.map(|file| {
+        let text = std::fs::read_to_string(format!("corpus/coach/{file}.toml")).unwrap();
+        (file, passages(&Value::Table(toml::from_str(&text).unwrap())))
+    })
+});
+
+/// The kinds of coaching on the seeker's screen. It goes by the cards and the words alone, and never by the coach's own
+/// account of its moves or of the concerns that stand.
+pub fn coaching_shown(reply: &Reply) -> Vec<&'static str> {
+    let words = [&reply.text].into_iter().chain(&reply.after_story).chain(&reply.choices);
+    let is_shown = |passage: &String| words.clone().any(|shown| shown.contains(passage.as_str()));
+    let written = COACHING_PASSAGES.iter().filter(|(_, passages)| passages.iter().any(is_shown));
+    let cards = [reply.story.as_ref().map(|_| "story card"), reply.plan.as_ref().map(|_| "plan card")];
+    written.map(|(file, _)| *file).chain(cards.into_iter().flatten()).collect()
 }
