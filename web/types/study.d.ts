@@ -77,3 +77,5 @@ type Step =
   | "after"
   | "code"
   | "withdrawn";
+
+type CrisisNotice = Extract<ServerFrame, { type: "notice" }>;
