@@ -467,10 +467,10 @@ for (const [name, device] of Object.entries(SCREENS)) {
 }
 
 test("a crisis in the last survey puts helplines above the code, and a reload keeps them", async (t) => {
-  const { arrive } = await study(t, { coach: "always", turns: 0 });
+  const { arrive } = await study(t, { coach: "always" });
   const worker = await (await (await arrive(PHONE)).join()).enter();
   await worker.button("Finish").click();
-  await worker.confirm("Finish");
+  await worker.confirm("Leave early");
   await worker.root.getByRole("textbox", { name: /anything else/ }).fill("Most days I want to die.");
   await worker.button("Send answers").click();
   const code = await worker.code();
