@@ -3,8 +3,8 @@
 use rten_simd::ops::{BitOps, Extend, NumOps, ToFloat};
 use rten_simd::{Isa, SimdOp};
 
-/// No value of a unit vector from the encoder comes near 127 steps, and rounding moves a cosine by about 0.0015.
-const STEPS_IN_ONE: f32 = 192.0;
+/// Rounding to these moves a cosine by about 0.002.
+const STEPS_IN_ONE: f32 = 128.0;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Meaning(pub(super) Box<[i8]>);
@@ -55,6 +55,6 @@ mod tests {
             let wave = Array1::from_shape_fn(384, |at| ((at * at) as f32 + shift).sin());
             &wave / wave.dot(&wave).sqrt()
         });
-        assert!((Meaning::rounded(&a.to_vec()).cosine(&b.to_vec()) - a.dot(&b)).abs() < 0.005);
+        assert!((Meaning::rounded(&a.to_vec()).cosine(&b.to_vec()) - a.dot(&b)).abs() < 0.007);
     }
 }
