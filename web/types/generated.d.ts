@@ -320,7 +320,7 @@ survey: boolean, may_start_again: boolean, } | { "type": "task",
 /**
  * With none, the worker has finished.
  */
-task: LabellingTask | null, } | { "type": "answered", explanation?: Explanation, } | { "type": "surveyed", } | { "type": "reported", } | { "type": "erased", } | { "type": "pong", } | { "type": "error" } & Refusal;
+task: LabellingTask | null, } | { "type": "answered", explanation?: Explanation, } | { "type": "notice", text: string, helplines: Array<Helpline>, } | { "type": "surveyed", } | { "type": "reported", } | { "type": "erased", } | { "type": "pong", } | { "type": "error" } & Refusal;
 
 /**
  * The five stages of change, in order. A relapse is a move between them.
