@@ -31,7 +31,7 @@ pub mod views;
 pub mod encoder;
 pub mod formats;
 pub mod llm;
-pub mod notice;
+pub mod reporting;
 pub mod search;
 pub mod store;
 pub mod telemetry;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::notice::{Audience, Notice, Progress, Task};
+use crate::reporting::{Audience, Notice, Progress, Task};
 
 /// Where there is no terminal to draw a bar on.
 const LINES_IN_PLACE_OF_BAR: u64 = 10;

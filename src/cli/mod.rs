@@ -32,7 +32,7 @@ use strum::{EnumMessage, VariantArray};
 
 use crate::formats::model_file;
 use crate::nlu::Labeller;
-use crate::notice;
+use crate::reporting;
 
 /// A health-coaching chat server that labels each sentence with its stage of change.
 ///
@@ -81,7 +81,7 @@ enum Command {
     /// Erase chats for good, even ones that cannot be read
     #[command(after_help = "Example:\n  stagecoach erase visit-12")]
     Erase(stored::Named),
-    /// Report information-giving ratios and outcome models
+    /// Report who gives information, counts and ratios of any codes, distinctive words and outcome models
     #[command(
         alias = "analyze",
         after_help = "Examples:\n  stagecoach analyse visits.csv --by phase --outcomes ratings.csv > report.html\n  stagecoach analyse --study pilot --outcome seeker.after.helpful --covariate arm --json"
@@ -142,7 +142,7 @@ struct EncoderFolder {
 pub fn main() -> ExitCode {
     let Cli { command, serve } = Cli::parse();
     let command = command.unwrap_or(Command::Serve(Box::new(serve)));
-    notice::set_audience(if matches!(command, Command::Serve(_)) { &ServerLog } else { &CommandUser });
+    reporting::set_audience(if matches!(command, Command::Serve(_)) { &ServerLog } else { &CommandUser });
     let done = match command {
         Command::Serve(settings) => serve::run(*settings),
         Command::Label(label) => label.run(),

@@ -135,7 +135,7 @@ fn screen_earlier_imports(live: Arc<Live>) {
         let store = live.store();
         if store.revision(IMPORTS_SCREENED).await? == 0 {
             Screener::Sharing(live.reader()).catch_up_on_imports(store).await?;
-            store.remember(IMPORTS_SCREENED, 1).await;
+            store.set_revision(IMPORTS_SCREENED, 1).await;
         }
         anyhow::Ok(())
     };

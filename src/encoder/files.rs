@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use atomic_write_file::AtomicWriteFile;
 use sha2::{Digest, Sha256};
 
-use crate::notice::{self, Progress, Task};
+use crate::reporting::{self, Progress, Task};
 
 const HUB: &str = "https://huggingface.co";
 const OWNER: &str = "intfloat";
@@ -77,7 +77,7 @@ impl File {
     fn download(&self) -> Result<Vec<u8>> {
         let is_offline = |value: String| ["1", "on", "yes", "true"].contains(&value.to_lowercase().as_str());
         ensure!(!setting("HF_HUB_OFFLINE").is_some_and(is_offline), "HF_HUB_OFFLINE is set");
-        notice::status(format!(
+        reporting::status(format!(
             "Downloading {} of the sentence encoder {OWNER}/{MODEL}. This happens once.",
             self.name
         ));

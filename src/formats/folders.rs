@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::{Input, Layout, extension, gather};
-use crate::notice;
+use crate::reporting;
 
 const TRANSCRIPTS: [&str; 9] = ["csv", "tsv", "xlsx", "jsonl", "vtt", "srt", "textgrid", "chat", "labels"];
 /// Beside other transcripts, these are more likely to be notes about them.
@@ -47,7 +47,7 @@ pub fn transcript_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
             DOCUMENTS.join(" or .")
         );
         if let Some(first) = documents.first().filter(|_| !transcripts.is_empty()) {
-            notice::note(format!(
+            reporting::note(format!(
                 "leaving out {} and any other .txt or .docx file; name them if they are transcripts",
                 first.display()
             ));

@@ -21,7 +21,7 @@ use super::{
     word_document, workbook,
 };
 use crate::chat::Chat;
-use crate::notice;
+use crate::reporting;
 use crate::text::name_key;
 
 /// Enough to tell the encoding by.
@@ -284,7 +284,7 @@ impl Input {
 
     pub fn remark(&self, remark: &str) {
         if self.is_from_terminal {
-            notice::note(format!("{}: {remark}", self.name));
+            reporting::note(format!("{}: {remark}", self.name));
         }
         self.remarks.lock().expect("nothing panics while it holds the remarks").push(remark.to_owned());
     }

@@ -10,10 +10,10 @@ use jiff::{SignedDuration, Timestamp};
 use super::{Live, RETRY_AFTER};
 use crate::formats::model_file;
 use crate::nlu::Labeller;
-use crate::store::{LOGGED, MODELS, STORIES, StoryStatus, UNLOGGED};
+use crate::store::{LEDGER_CHANGED, LEDGER_LOGGED, MODELS, STORIES, StoryStatus};
 
 /// How soon a change that another process made is noticed.
-const RESTOCK_EVERY: Duration = Duration::from_secs(1);
+const RELOAD_EVERY: Duration = Duration::from_secs(1);
 /// A message that two sweeps in a row find unanswered is taken up.
 const SWEEP_EVERY: Duration = Duration::from_secs(2);
 const EXPIRE_EVERY: Duration = Duration::from_secs(3600);
@@ -41,14 +41,14 @@ pub(crate) async fn repeat<F: Future<Output = anyhow::Result<()>>>(
 
 impl Live {
     pub(super) async fn begin_chores(self: &Arc<Self>) -> anyhow::Result<()> {
-        let logged = self.store.revision(LOGGED).await?;
-        let mut stocked = self.stocked.lock().await;
-        let [.., of_ledger] = &mut *stocked;
+        let logged = self.store.revision(LEDGER_LOGGED).await?;
+        let mut loaded = self.loaded.lock().await;
+        let [.., of_ledger] = &mut *loaded;
         *of_ledger = logged;
-        drop(stocked);
-        self.restock().await?;
+        drop(loaded);
+        self.reload().await?;
         let live = Arc::clone(self);
-        tokio::spawn(async move { repeat("loading stories and models", RESTOCK_EVERY, || live.restock()).await });
+        tokio::spawn(async move { repeat("loading stories and models", RELOAD_EVERY, || live.reload()).await });
         // A crash may have come between an erasure and its wipe.
         tokio::spawn(Arc::clone(self).wipe_journal());
         let (live, seen) =
@@ -75,13 +75,13 @@ impl Live {
         Ok(())
     }
 
-    pub async fn restock(&self) -> anyhow::Result<()> {
-        let mut stocked = self.stocked.lock().await;
-        let [of_stories, of_models, of_ledger] = &mut *stocked;
-        let revision = self.store.revision(UNLOGGED).await?;
+    pub async fn reload(&self) -> anyhow::Result<()> {
+        let mut loaded = self.loaded.lock().await;
+        let [of_stories, of_models, of_ledger] = &mut *loaded;
+        let revision = self.store.revision(LEDGER_CHANGED).await?;
         if revision != *of_ledger {
             self.store.log_ledger().await?;
-            self.store.remember(LOGGED, revision).await;
+            self.store.set_revision(LEDGER_LOGGED, revision).await;
             *of_ledger = revision;
         }
         let revision = self.store.revision(MODELS).await?;
@@ -102,7 +102,7 @@ impl Live {
         if revision != *of_stories {
             let stories = self.store.stories().await?.into_iter().filter(|stored| stored.status == StoryStatus::Shown);
             let (engine, shown) = (Arc::clone(&self.engine), stories.map(|stored| stored.encoded).collect());
-            tokio::task::spawn_blocking(move || engine.stock(shown)).await??;
+            tokio::task::spawn_blocking(move || engine.show_stories(shown)).await??;
             *of_stories = revision;
         }
         Ok(())
@@ -143,7 +143,7 @@ impl Live {
     /// Takes what has been erased out of the story index and the journal.
     pub(super) async fn finish_erasing(self: &Arc<Self>) {
         // If this fails, the chore tries again and reports it.
-        _ = self.restock().await;
+        _ = self.reload().await;
         if tokio::time::timeout(WAIT_FOR_WIPE, tokio::spawn(Arc::clone(self).wipe_journal())).await.is_err() {
             tracing::warn!("an erased chat stays in the journal until another process stops reading the database");
         }

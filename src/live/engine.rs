@@ -64,7 +64,7 @@ impl Engine {
     }
 
     /// Shows these stories from now on, beside the illustrations.
-    pub fn stock(&self, stored: Vec<Encoded>) -> Result<()> {
+    pub fn show_stories(&self, stored: Vec<Encoded>) -> Result<()> {
         let meanings = |texts: &[&str]| ReadyMade::built_in().meanings(&self.reader.plain, texts);
         let index = StoryIndex::build(stored, &self.illustrations, meanings)?;
         *self.stories.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(index);

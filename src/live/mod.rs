@@ -15,8 +15,8 @@ mod reply_check;
 mod room;
 mod studies;
 mod tagging;
+mod turn_pool;
 mod turns;
-mod workers;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -36,7 +36,7 @@ pub use room::{Fresh, News, Room};
 use sha2::{Digest, Sha256};
 pub use studies::{CrisisNotice, Placement, RunningStudy, Step, WorkerHandle, WorkerStatus, code as completion_code};
 use tokio::sync::{Mutex, Semaphore};
-use workers::Workers;
+use turn_pool::TurnPool;
 
 use crate::log::{Entry, Event};
 use crate::pairing::Refused;
@@ -56,7 +56,7 @@ pub struct Live {
     store: Store,
     engine: Arc<Engine>,
     llm: Option<Arc<Llm>>,
-    workers: Workers,
+    turn_pool: TurnPool,
     rooms: Rooms,
     /// Names this run of this server.
     server: String,
@@ -67,7 +67,7 @@ pub struct Live {
     background: Semaphore,
     wiping: Mutex<()>,
     /// The revisions of the stored stories and models that the engine holds, and of the ledger that the log does.
-    stocked: Mutex<[i64; 3]>,
+    loaded: Mutex<[i64; 3]>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -90,7 +90,7 @@ impl Live {
             store,
             engine: Arc::new(engine),
             llm,
-            workers: Workers::new(rayon::current_num_threads())?,
+            turn_pool: TurnPool::new(rayon::current_num_threads())?,
             rooms: Rooms::default(),
             server: hex::encode(rand::random::<[u8; 6]>()),
             peers,
@@ -98,7 +98,7 @@ impl Live {
             unlabelled: Arc::new(Semaphore::new(MOST_UNLABELLED as usize)),
             background: Semaphore::new(rayon::current_num_threads()),
             wiping: Mutex::default(),
-            stocked: Mutex::default(),
+            loaded: Mutex::default(),
         });
         if live.store.is_shared() {
             live.join_peers(outbox).await?;

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use tokio::sync::{OwnedMutexGuard, watch};
 
-use super::workers::Account;
+use super::turn_pool::Account;
 use crate::chat::Role;
 use crate::log::{ChatState, Entry};
 use crate::store::{Store, StoreError};

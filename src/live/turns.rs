@@ -9,7 +9,7 @@ use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit};
 
 use super::llm::Fallback;
 use super::llm_turn::fall_back;
-use super::workers::MOST_WORK_OF_SHORT_JOB;
+use super::turn_pool::MOST_WORK_OF_SHORT_JOB;
 use super::{Engine, Fresh, Live, LiveError, MOST_WAITING, RETRY_AFTER, Room};
 use crate::log::{ChatState, Entry, Event};
 use crate::store::{StoreError, stored_time};
@@ -141,7 +141,7 @@ impl Live {
         job: impl FnOnce(&Engine) -> T + Send + 'static,
     ) -> Option<T> {
         let engine = Arc::clone(&self.engine);
-        self.workers.run(&room.account, work, move || job(&engine)).await
+        self.turn_pool.run(&room.account, work, move || job(&engine)).await
     }
 
     async fn store_turn(

@@ -59,6 +59,7 @@ impl Store {
         );
         known.0.append(&mut self.ledger().await?.0);
         let withdrawn = if known.0.is_empty() { 0 } else { source.obey(&known).await? };
+        self.check_in_place()?;
         match (&self.file, &source.file) {
             (None, Some(file)) if !self.is_shared() => self.copy_within_sqlite(file, "other", "main").await?,
             (Some(file), None) if !source.is_shared() => source.copy_within_sqlite(file, "main", "other").await?,

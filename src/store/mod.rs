@@ -2,11 +2,11 @@
 
 mod audit;
 mod backup;
+mod checkpoints;
 mod cluster;
 mod connection;
 mod copy;
 mod crowd;
-mod done;
 mod erasure;
 pub mod event_format;
 mod events;
@@ -26,10 +26,10 @@ mod transcripts;
 use std::sync::Arc;
 
 pub use audit::AuditEntry;
+pub use checkpoints::{IMPORTS_SCREENED, LEDGER_LOGGED};
 use connection::{Connection, Pool};
 pub use copy::Copied;
 pub use crowd::StoredCrowd;
-pub use done::{IMPORTS_SCREENED, LOGGED};
 pub use events::ReferralCount;
 use jiff::Timestamp;
 pub use members::{Member, Pass, Rank};
@@ -39,8 +39,8 @@ use sha2::{Digest, Sha256};
 pub use stories::{STORIES, StoredStory, StoryStatus};
 pub use studies::{PlatformIds, StoredLobby, StudyTransaction};
 pub use summaries::{Found, Summary, SummaryQuery};
+pub use transaction::LEDGER_CHANGED;
 use transaction::Transaction;
-pub use transaction::UNLOGGED;
 pub use transcripts::{Addition, IMPORTS};
 
 /// SQLite's code for it, and PostgreSQL's.

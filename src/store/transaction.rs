@@ -6,7 +6,7 @@ use super::{Connection, Result, Store, revise};
 use crate::ledger::Entry;
 
 /// Revised when a command, which has no log, adds to the ledger. Servers then log the whole of it.
-pub const UNLOGGED: &str = "unlogged";
+pub const LEDGER_CHANGED: &str = "unlogged";
 
 /// The log may outlive the store's disk, and a restore can read these back.
 fn log(entry: &Entry) {
@@ -34,7 +34,7 @@ impl Store {
 impl Transaction {
     pub async fn commit(mut self) -> Result<()> {
         if !self.entered.is_empty() && !tracing::enabled!(tracing::Level::INFO) {
-            revise(&mut self, UNLOGGED).await?;
+            revise(&mut self, LEDGER_CHANGED).await?;
         }
         self.inner.backend().commit().await?;
         self.entered.iter().for_each(log);

@@ -54,8 +54,12 @@ async fn a_crisis_in_the_last_survey_is_told_only_to_its_writer_and_again_on_ret
     helper.next_of("ended").await;
     let payments = study.payments("");
 
-    seeker.send(json!({"type": "survey", "answers": {"comments": CRISIS}})).await;
-    expect_helpline(&mut seeker, "988").await;
+    // The first is refused as too long, and they are still referred only once.
+    for comments in [format!("{CRISIS}{}", " a".repeat(1000)), CRISIS.to_owned()] {
+        let frames = answers_to(&mut seeker, json!({"type": "survey", "answers": {"comments": comments}})).await;
+        let is_notice = |frame: &Value| frame["type"] == "notice" && frame["helplines"].to_string().contains("988");
+        assert!(frames.iter().any(is_notice), "{frames:?}");
+    }
     let ordinary = json!({"type": "survey", "answers": {"comments": "The wait nearly killed me, but it was fun."}});
     let frames = answers_to(&mut helper, ordinary).await;
     assert!(frames.iter().any(|frame| frame["type"] == "surveyed"), "{frames:?}");

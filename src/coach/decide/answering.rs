@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Heard, agenda, freely, listening};
+use super::{Heard, agenda, listening, with_llm};
 use crate::coach::Move;
 use crate::coach::act::{Asking, Guess, Request};
 use crate::coach::library::{Answer, Found, Search, Tip};
@@ -63,7 +63,7 @@ fn give_fresh<'a>(draft: &mut Draft<'a>, searches: &[Vec<Found<'a, Answer>>]) ->
 
 pub fn answer<'a>(draft: &mut Draft<'a>, heard: &Heard<'a>) {
     if draft.is_free {
-        return freely::answer(draft, heard);
+        return with_llm::answer(draft, heard);
     }
     let searches = search_all(draft, heard);
     if give_fresh(draft, &searches) {
@@ -128,7 +128,7 @@ fn give<'a>(draft: &mut Draft<'a>, answer: &'a Answer) {
 /// A stored answer to their very question comes first, and then a tip on their obstacle, once that is known.
 pub fn advise<'a>(draft: &mut Draft<'a>, heard: &Heard<'a>, asking: &Asking) {
     if draft.is_free && !asking.is_bare {
-        return freely::advise(draft, Search { words: &asking.context, about: &asking.about });
+        return with_llm::advise(draft, Search { words: &asking.context, about: &asking.about });
     } else if draft.is_free {
         return give_tip(draft);
     }
@@ -182,7 +182,7 @@ pub fn give_tip(draft: &mut Draft<'_>) {
     let words = words.map_or("", String::as_str);
     if draft.is_free {
         let about = draft.subject.iter().map(|subject| Guess::certain(&subject.id)).collect_vec();
-        return freely::advise(draft, Search { words, about: &about });
+        return with_llm::advise(draft, Search { words, about: &about });
     }
     let Some(tip) = find_tip(draft, words) else {
         draft.steps.retain(|step| step.name() != Say::TipMissed.name());

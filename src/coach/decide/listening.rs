@@ -1,6 +1,6 @@
 //! Responding to what a seeker tells. The coach says back what it is sure of, and otherwise offers its guesses.
 
-use super::{Heard, agenda, answering, freely, planning, stories};
+use super::{Heard, agenda, answering, planning, stories, with_llm};
 use crate::coach::Move;
 use crate::coach::act::{Act, Disclosure, Guess, News, Tone, Verdict};
 use crate::coach::library::Search;
@@ -120,7 +120,7 @@ fn lead_on<'a>(draft: &mut Draft<'a>, heard: &Heard<'a>, follow_up: Option<Follo
         return;
     }
     if draft.is_free {
-        return freely::lead_on(draft, heard);
+        return with_llm::lead_on(draft, heard);
     }
     let may_ask_more = draft.is_tender || !memory.covered_within(TURNS_BETWEEN_FOLLOW_UPS, FOLLOW_UP);
     match follow_up {

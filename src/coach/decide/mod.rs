@@ -4,13 +4,13 @@ mod agenda;
 mod answering;
 pub mod care;
 mod exercise;
-mod freely;
 mod listening;
 mod noting;
 mod planning;
 mod requests;
 mod stories;
 mod summary;
+mod with_llm;
 
 use jiff::{SignedDuration, Timestamp};
 pub use noting::{Before, Heard};
@@ -50,7 +50,7 @@ pub fn choose<'a>(draft: &mut Draft<'a>, heard: &Heard<'a>) {
         draft.say(Say::Noted);
     }
     if draft.is_free {
-        freely::begin_with_them(draft, heard);
+        with_llm::begin_with_them(draft, heard);
     }
 }
 

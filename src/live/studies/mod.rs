@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 pub use status::{Placement, Step, WorkerStatus};
 use tokio::sync::{mpsc, oneshot, watch};
 
-use super::workers::Account;
+use super::turn_pool::Account;
 use super::{Live, LiveError};
 use crate::log::{Event, SurveyPart};
 use crate::pairing::{Command, LaterVisit};

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::WorkerHandle;
 use crate::chat::{COACH, SEEKER};
-use crate::live::{Context, Engine, Live, LiveError};
+use crate::live::{Context, Engine, Live};
 use crate::log::{ChatState, Entry, Event};
 use crate::safety::{Concern, Helpline};
 use crate::store::StoreError;
@@ -35,20 +35,19 @@ impl Engine {
 }
 
 impl WorkerHandle {
-    pub async fn read_for_crisis(
-        &self,
-        live: &Live,
-        typed: Vec<TypedAnswer>,
-    ) -> Result<Option<CrisisNotice>, LiveError> {
+    pub async fn read_for_crisis(&self, live: &Live, typed: Vec<TypedAnswer>) -> Option<CrisisNotice> {
         let (engine, locale) = (Arc::clone(&live.engine), self.status.borrow().locale.clone());
         let work = typed.iter().map(|answer| engine.reader.plain.tokens_in(&answer.text)).sum();
         let read = move || engine.crisis_notice(&typed, locale.as_deref());
-        live.workers.run(&self.account, work, read).await.ok_or(LiveError::Busy)
+        live.turn_pool.run(&self.account, work, read).await.flatten()
     }
 
-    /// In the worker's own log, where it counts as a referral and raises no flag. Someone who declined has no log.
+    /// In the worker's own log, where it counts once as a referral and raises no flag. Someone who declined has no log.
     pub async fn keep_notice(&self, live: &Live, notice: CrisisNotice) -> Result<(), StoreError> {
         let CrisisNotice { text, helplines, concern } = notice;
+        if self.last_notice(live).await?.is_some_and(|last| last.concern == concern) {
+            return Ok(());
+        }
         let to = self.status.borrow().placement.as_ref().map(|placement| placement.role).unwrap_or_default();
         let noticed = Event::Noticed { to, text, concern: Some(concern), helplines };
         match live.store.append(&self.worker, &noticed, Timestamp::now()).await {

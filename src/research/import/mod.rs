@@ -24,7 +24,7 @@ use crate::formats::transcript_table::add_note;
 use crate::formats::{Contents, Input};
 use crate::ledger::{Ledger, Mark};
 use crate::log::Event;
-use crate::notice::Progress;
+use crate::reporting::Progress;
 use crate::scheme::{self, Label, Layer, NONE};
 use crate::store::{Addition, IMPORTS, Store};
 use crate::text::name_key;

@@ -12,8 +12,8 @@ use crate::chat::{Chat, Message};
 use crate::coding::keep_last_labels;
 use crate::ledger::{Ledger, Mark, is_servers_id, unnumbered};
 use crate::log::Event;
-use crate::notice;
 use crate::pairing::Flag;
+use crate::reporting;
 use crate::research::chats::record::{ConsoleEdits, Record, stated_flags};
 use crate::research::chats::set_aside::SetAside;
 use crate::store::{Addition, Store};
@@ -54,7 +54,7 @@ impl<'a> Placer<'a> {
 
     pub fn finish(self) -> (Vec<Addition>, Ledger, Tally) {
         if self.doubled > 0 {
-            notice::warn(format!(
+            reporting::warn(format!(
                 "where one coder gave the same words several labels in a layer, only the last is kept; left out: {}",
                 self.doubled
             ));

@@ -9,7 +9,7 @@ use crate::annotation::Annotation;
 use crate::chat::{Chat, Message};
 use crate::formats::public_labels::PublicLabels;
 use crate::formats::{Contents, Input, Layout, Unit, read_transcripts};
-use crate::notice;
+use crate::reporting;
 use crate::scheme::{self, NONE};
 use crate::text::{name_key, nearest};
 
@@ -73,7 +73,7 @@ impl Corpus {
                     .into_iter()
                     .for_each(|chats| transcripts.push(Transcript::of(input.name.clone(), chats)));
             } else {
-                notice::note(format!(
+                reporting::note(format!(
                     "leaving out {}, which holds labels for public text; name the text's folder with --public",
                     input.name
                 ));
@@ -203,14 +203,14 @@ impl Corpus {
             };
             match fault {
                 Some(fault) if asked.is_empty() => {
-                    notice::note(format!("{first}: not training \"{layer}\", because {fault}"))
+                    reporting::note(format!("{first}: not training \"{layer}\", because {fault}"))
                 }
                 Some(fault) => bail!("{first}: cannot train \"{layer}\", because {fault}"),
                 None => {
                     for (label, Usage { count, file, row }) in
                         labels.iter().filter(|(_, usage)| usage.count < FEWEST_EXAMPLES)
                     {
-                        notice::warn(format!(
+                        reporting::warn(format!(
                             "{file}, row {row}: \"{label}\" in layer \"{layer}\" has too few examples to learn ({count} of at least {FEWEST_EXAMPLES})"
                         ));
                     }

@@ -11,7 +11,7 @@ use super::{Corpus, LlmCoder};
 use crate::formats::Unit;
 use crate::metrics::mean;
 use crate::nlu::{self, Dialogue, Labeller, LayerModel, Outlook, Settings};
-use crate::notice::Progress;
+use crate::reporting::Progress;
 
 /// The learning curve's points below the full training set, as shares of its chats.
 const CURVE_DIVISORS: [usize; 4] = [16, 8, 4, 2];

@@ -14,7 +14,7 @@ use crate::formats::table::Table;
 use crate::formats::transcript_table::{CONFIDENCE, PREDICTED, PREDICTED_BY, TranscriptTable};
 use crate::formats::{Contents, chat_lines};
 use crate::nlu::{Labelled, Labeller, LayerModel, Outlook};
-use crate::notice::Progress;
+use crate::reporting::Progress;
 use crate::scheme;
 use crate::text::sentences;
 

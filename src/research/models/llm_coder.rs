@@ -12,8 +12,8 @@ use tokio::runtime::Runtime;
 use crate::annotation::{Annotation, MODEL_PREFIX};
 use crate::chat::{HELPER, Unit};
 use crate::llm::Endpoint;
-use crate::notice::{self, Progress};
 use crate::prompt::{Prompt, glossary, object, one_of};
+use crate::reporting::{self, Progress};
 use crate::scheme::{Layer, NONE};
 use crate::text::Span;
 
@@ -65,7 +65,7 @@ impl LlmCoder {
             let fault =
                 format!("the model gave no usable {} for {count} of {} sentences: {cause}", layer.name, units.len());
             ensure!(count < units.len(), fault);
-            notice::warn(fault);
+            reporting::warn(fault);
         }
         let annotation = |(label, (_, unit)): (Result<String, String>, &Placed<'_>)| {
             let label = if layer.seeker_only && unit.speaker == HELPER { NONE.to_owned() } else { label.ok()? };

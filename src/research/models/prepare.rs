@@ -11,7 +11,7 @@ use super::Corpus;
 use crate::chat::{Chat, Message, Unit};
 use crate::encoder::{Cache, Encoders};
 use crate::nlu::{Dialogue, Encoding, Needs, Passage, Sentence, question_in};
-use crate::notice::Progress;
+use crate::reporting::Progress;
 use crate::text::Span;
 
 const TEXTS_AT_ONCE: usize = 512;

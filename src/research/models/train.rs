@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::formats::model_file;
 use crate::nlu::{self, Dialogue, Settings};
-use crate::notice::Progress;
+use crate::reporting::Progress;
 
 pub struct Trained {
     pub layer: String,

@@ -58,7 +58,7 @@ pub async fn save_layer(State(server): App, Json(LayerForm { layer, edit }): Jso
 pub async fn remove_layer(State(server): App, Extension(me): Me, Query(OneLayer { layer }): Query<OneLayer>) -> Answer {
     let work = heavy(server, async move |server| {
         annotate::remove_layer(server.live.store(), &layer, &me.name).await?;
-        server.live.restock().await
+        server.live.reload().await
     });
     work.await?;
     Ok(Json(json!({})))

@@ -25,7 +25,7 @@ fn listed(trained: &Trained) -> Value {
 
 pub async fn list(State(server): App) -> Answer<Vec<Value>> {
     let (store, reader) = (server.live.store(), server.live.reader());
-    server.live.restock().await?;
+    server.live.reload().await?;
     index::refresh(store, index::PATIENCE).await?;
     let (trained, serving, mut layers) = (store.models::<Trained>().await?, reader.serving(), Vec::new());
     for layer in annotate::layers(store).await?.into_iter().map(|layer| layer.name) {
@@ -76,7 +76,7 @@ pub async fn switch(State(server): App, Extension(me): Me, Json(Switch { layer, 
     }
     store.serve_model(&layer, model.as_deref()).await?;
     store.audit(&me.name, "switch model", &format!("{layer}: {}", model.as_deref().unwrap_or("base"))).await?;
-    server.live.restock().await?;
+    server.live.reload().await?;
     Ok(Json(json!({})))
 }
 
@@ -85,7 +85,7 @@ pub async fn label(State(server): App, Query(filter): Query<Filter>) -> Answer {
         let (store, reader) = (server.live.store(), server.live.reader());
         let (mut matched, mut labelled, mut kept) = (0, 0, 0);
         // A switch on another server may not have reached this one yet.
-        server.live.restock().await?;
+        server.live.reload().await?;
         let serving = reader.serving();
         let preparer = Preparer::sharing(reader.encoders(serving.needs()));
         for id in index::matching(store, &Filter { source: Some("import".to_owned()), ..filter }.query()?).await? {

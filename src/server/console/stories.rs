@@ -27,6 +27,6 @@ pub async fn settle(State(server): App, Extension(me): Me, Json(Verdict { id, ap
     let store = server.live.store();
     stories::settle(store, std::slice::from_ref(&id), approve).await?;
     store.audit(&me.name, if approve { "approve story" } else { "remove story" }, &id).await?;
-    server.live.restock().await?;
+    server.live.reload().await?;
     Ok(Json(json!({})))
 }

@@ -81,14 +81,14 @@ impl WorkerSession {
     }
 
     pub async fn apply(&mut self, frame: ClientFrame, caller: &Caller) -> Result<Option<ServerFrame>, Refusal> {
-        let (live, typed) = (&caller.server.live, self.typed_in(&frame)?);
+        let (live, typed) = (&caller.server.live, self.typed_in(&frame));
         if typed.is_empty() {
             return self.act_on(frame, caller).await;
         }
         let all: String = typed.iter().map(|answer| answer.text.as_str()).collect();
         caller.server.limits.allow_write(&self.handle.participant, caller.address, &all)?;
         // Read first, so that they get the helplines even if the frame is then refused.
-        let notice = self.handle.read_for_crisis(live, typed).await?;
+        let notice = self.handle.read_for_crisis(live, typed).await;
         let answer = self.act_on(frame, caller).await;
         if let Some(notice) = notice {
             if let Err(error) = self.handle.keep_notice(live, notice.clone()).await {
@@ -99,28 +99,26 @@ impl WorkerSession {
         answer
     }
 
-    /// Checks a survey or a report, and gives the worker's own words in it.
-    fn typed_in(&self, frame: &ClientFrame) -> Result<Vec<TypedAnswer>, Refusal> {
+    /// The worker's own words in a survey or a report, each answer cut to the length of a message.
+    fn typed_in(&self, frame: &ClientFrame) -> Vec<TypedAnswer> {
         let (study, visit) = (&self.handle.running.study, self.handle.status.borrow().visit.clone());
-        let (questions, answers) = match frame {
-            ClientFrame::Consent { answers, .. } if visit.is_none() => (&study.before, answers),
-            ClientFrame::Survey { answers } => (study.last_survey(visit.as_deref()), answers),
-            ClientFrame::Report { reason: Some(text) } if text.chars().count() > MOST_CHARACTERS => {
-                return Err(Refusal::too_long());
-            }
+        let mut typed = match frame {
+            ClientFrame::Consent { answers, .. } if visit.is_none() => typed_answers(&study.before, answers),
+            ClientFrame::Survey { answers } => typed_answers(study.last_survey(visit.as_deref()), answers),
             ClientFrame::Report { reason: Some(text) } if !text.trim().is_empty() => {
-                return Ok(vec![TypedAnswer { question: String::new(), text: text.clone() }]);
+                vec![TypedAnswer { question: String::new(), text: text.clone() }]
             }
-            _ => return Ok(Vec::new()),
+            _ => Vec::new(),
         };
-        check_answers(questions, answers).map_err(|cause| Refusal::new(Code::BadFrame, cause))?;
-        Ok(typed_answers(questions, answers))
+        typed.iter_mut().for_each(|answer| answer.text = answer.text.chars().take(MOST_CHARACTERS).collect());
+        typed
     }
 
     async fn act_on(&mut self, frame: ClientFrame, caller: &Caller) -> Result<Option<ServerFrame>, Refusal> {
         let (live, handle) = (&caller.server.live, &self.handle);
         let (study, visit) = (&handle.running.study, handle.status.borrow().visit.clone());
         let allow = |text: &str| caller.server.limits.allow_write(&handle.participant, caller.address, text);
+        let unfit = |cause| Refusal::new(Code::BadFrame, cause);
         match frame {
             ClientFrame::Say(say) => {
                 allow(&say.text)?;
@@ -144,16 +142,14 @@ impl WorkerSession {
                 handle.consent(agree, None, Answers::new()).await?
             }
             ClientFrame::Consent { agree, answers, llm, llm_provider } => {
+                check_answers(&study.before, &answers).map_err(unfit)?;
                 let provider = caller.llm_provider(llm_provider.as_deref()).filter(|_| llm && study.uses_llm());
                 // Someone who could be dealt only some arms would skew them.
                 if agree && study.uses_llm() && provider.is_none() {
                     return Err(if llm {
                         Refusal::unknown_provider()
                     } else {
-                        Refusal::new(
-                            Code::BadFrame,
-                            "This study uses a language model, so its consent needs \"llm\": true.",
-                        )
+                        unfit("This study uses a language model, so its consent needs \"llm\": true.".to_owned())
                     });
                 }
                 if agree && handle.status.borrow().step == Step::Consent {
@@ -174,11 +170,18 @@ impl WorkerSession {
                 handle.finish().await?;
             }
             ClientFrame::Report { reason } => {
-                allow("")?;
+                if reason.iter().any(|reason| reason.chars().count() > MOST_CHARACTERS) {
+                    return Err(Refusal::too_long());
+                }
+                // One with words was counted against the limit when they were read.
+                if reason.iter().all(|reason| reason.trim().is_empty()) {
+                    allow("")?;
+                }
                 handle.report(reason).await?;
                 return Ok(Some(ServerFrame::Reported {}));
             }
             ClientFrame::Survey { answers } => {
+                check_answers(study.last_survey(visit.as_deref()), &answers).map_err(unfit)?;
                 handle.survey(answers).await?;
                 return Ok(Some(ServerFrame::Surveyed {}));
             }

@@ -66,7 +66,7 @@ export function run(visit) {
     room.draw(step);
   }
 
-  function sit() {
+  function openSession() {
     session = new WorkerSession({ message: room.add, change: draw, end }, visit);
     session.connection.open();
   }
@@ -84,7 +84,7 @@ export function run(visit) {
     device.set("token", token);
     device.set("notes", { ...notes, turnedAway: true });
     step = undefined;
-    sit();
+    openSession();
   }
 
   /** @param {Ending} why */
@@ -94,7 +94,7 @@ export function run(visit) {
     // Consent is for one session, but answers not yet sent need not be lost with a token.
     if (session.stage !== "consent") opening = newIntro();
     session.forget();
-    sit();
+    openSession();
   }
 
   $("study").textContent = study.trial ? `Trial, which does not count: ${study.title}` : study.title;
@@ -105,5 +105,5 @@ export function run(visit) {
     draw();
   });
   setInterval(draw, 500);
-  sit();
+  openSession();
 }

@@ -11,7 +11,7 @@ use super::{Course, read_file};
 use crate::encoder::{Adapter, Pretrained, TunedEncoder};
 use crate::formats::model_file;
 use crate::nlu::{Dialogue, RiskExample, RiskModel, Sentence, fit_tuned};
-use crate::notice::Progress;
+use crate::reporting::Progress;
 use crate::scheme::{self, NEWS, PROCESS, STAGE};
 
 /// The heads are small, so part of a round is enough.

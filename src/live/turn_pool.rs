@@ -21,7 +21,7 @@ const WORK_OF_ANY_JOB: usize = 20;
 const HEAD_START: usize = MOST_WORK_OF_MIDDLING_JOB;
 const LANES: usize = 3;
 
-pub struct Workers {
+pub struct TurnPool {
     lanes: [Mutex<Lane>; LANES],
 }
 
@@ -64,7 +64,7 @@ impl Lane {
     }
 }
 
-impl Workers {
+impl TurnPool {
     pub fn new(cores: usize) -> Result<Self> {
         let lane = |threads: usize| -> Result<Mutex<Lane>> {
             let pool = |_| ThreadPoolBuilder::new().num_threads(1).thread_name(|_| "turn".to_owned()).build();
@@ -105,21 +105,21 @@ mod tests {
 
     #[tokio::test]
     async fn a_short_job_does_not_wait_for_a_long_one() {
-        let (workers, [flood, bystander]) = (Workers::new(1).unwrap(), <[Account; 2]>::default());
+        let (pool, [flood, bystander]) = (TurnPool::new(1).unwrap(), <[Account; 2]>::default());
         let (release, held) = mpsc::channel();
-        let long = workers.run(&flood, 4000, move || held.recv_timeout(Duration::from_secs(60)).is_ok());
-        let short = workers.run(&bystander, 10, move || release.send(()).is_ok());
+        let long = pool.run(&flood, 4000, move || held.recv_timeout(Duration::from_secs(60)).is_ok());
+        let short = pool.run(&bystander, 10, move || release.send(()).is_ok());
         assert_eq!(futures_util::future::join(long, short).await, (Some(true), Some(true)));
     }
 
     #[tokio::test]
     async fn a_chat_that_has_had_much_waits_for_one_that_has_not() {
-        let (workers, [flood, bystander]) = (Workers::new(1).unwrap(), <[Account; 2]>::default());
+        let (pool, [flood, bystander]) = (TurnPool::new(1).unwrap(), <[Account; 2]>::default());
         let order = Arc::new(Mutex::new(String::new()));
         let jobs =
             [(&flood, 'f'), (&flood, 'f'), (&flood, 'f'), (&flood, 'f'), (&bystander, 'b')].map(|(account, letter)| {
                 let order = Arc::clone(&order);
-                workers.run(account, 500, move || {
+                pool.run(account, 500, move || {
                     std::thread::sleep(Duration::from_millis(50));
                     lock(&order).push(letter)
                 })
